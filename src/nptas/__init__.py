@@ -1,0 +1,1 @@
+"""Next-click recommendations for anonymous sessions."""

@@ -1,0 +1,27 @@
+"""The `nptas` command. Each command's module imports its heavy parts only when it runs."""
+
+import sys
+
+from cyclopts import App
+
+from nptas.cli.output import fail
+from nptas.errors import NptasError
+
+COMMANDS = ()
+
+app = App(
+    name="nptas",
+    help="Recommend the next article or product from the clicks of the current session.",
+    result_action="return_value",
+)
+for position, command in enumerate(COMMANDS):
+    app.command(f"nptas.cli.{command}:run", name=command, sort_key=position)
+
+
+def main() -> None:
+    try:
+        app()
+    except (NptasError, OSError) as error:
+        fail(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Logs and catalogues in; sessions and dwell times out."""

@@ -1,0 +1,13 @@
+"""The errors that nptas raises on purpose. The command line prints them without a traceback."""
+
+
+class NptasError(ValueError):
+    """Something the caller can put right; the message says what."""
+
+
+class LogError(NptasError):
+    """A click log or catalogue that cannot be read or used."""
+
+
+class ModelFileError(NptasError):
+    """A model file that is missing, damaged or from a newer release."""
