@@ -111,7 +111,7 @@ class Clicks:
 
 
 def renumber(codes: NDArray[np.integer]) -> tuple[Codes, NDArray[np.integer]]:
-    """Number small non-negative integers by first appearance. Also gives each new code's old one."""
+    """Number small non-negative integers by first appearance; also give each one's old code."""
     rows = np.arange(len(codes))
     first_row = np.full(int(codes.max(initial=0)) + 1, len(codes))
     np.minimum.at(first_row, codes, rows)
