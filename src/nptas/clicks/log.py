@@ -47,6 +47,7 @@ class Clicks:
     has_dwell_column: bool = False  # if so, no dwell time is UNTIL_NEXT_CLICK
     catalog: Catalog = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the reader took, dropped and assumed
+    dropped: Mapping[str, int] = field(default_factory=dict)  # rows left out, by reason
 
     def __len__(self) -> int:
         return len(self.time)

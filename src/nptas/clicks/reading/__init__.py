@@ -1,0 +1,1 @@
+"""What `nptas.clicks.reader` is made of. DuckDB parses; these modules know about click logs."""

@@ -1,0 +1,147 @@
+"""Finding a table's columns by their usual names."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from nptas.clicks.reading.table import Column, Table
+from nptas.errors import LogError
+
+# Each role has ranks of names, best first. Two columns of one rank fit equally.
+Names = Mapping[str, Sequence[str]]
+
+_ITEM_IDS = (
+    "itemid articleid clickarticleid productid newsid contentid storyid postid movieid trackid"
+    " videoid listingid"
+)
+_ITEMS = "item article product sku skuid aid iid asin"
+_ADDRESSES = "url pageurl pagelocation pagepath pageid page path slug"
+_DWELL = " ".join(
+    name + unit
+    for name in ("dwell", "dwelltime", "activetime", "timeonpage", "timespent", "engagementtime")
+    for unit in ("", "s", "sec", "secs", "seconds", "ms", "msec", "millis", "milliseconds")
+)
+
+LOG_NAMES: Names = {
+    "session": ("sessionid gasessionid visitid sessionkey", "session visit usersession sid"),
+    "user": (
+        "userpseudoid anonymousid",
+        "visitorid fullvisitorid userid clientid cookieid customerid",
+        "visitor user customer uid",
+    ),
+    "item": (_ITEM_IDS, _ITEMS, _ADDRESSES),
+    "time": (
+        "timestamp eventtimestamp clicktimestamp eventtime clicktime time ts datetime clickedat"
+        " viewedat occurredat unixtime epoch timestampms timems tsms timestamputc timeutc",
+        "createdat created timeframe",
+        "date eventdate day",
+    ),
+    "date": ("date eventdate day",),
+    "dwell": (_DWELL,),
+    "event-column": ("eventtype eventname event action interactiontype behaviortype", "type"),
+}
+CONTEXT_NAMES: Names = {
+    "device": ("device devicetype devicecategory devicegroup clickdevicegroup",),
+    "os": ("os operatingsystem clickos",),
+    "environment": ("environment platform clickenvironment",),
+    "country": ("country countrycode geocountry clickcountry",),
+    "region": ("region georegion clickregion",),
+    "referrer": ("referrertype referrerhostclass clickreferrertype", "referrer referer"),
+}
+CATALOG_NAMES: Names = {
+    "catalog-item": (_ITEM_IDS, "id", _ITEMS, _ADDRESSES),
+    "catalog-title": (
+        "title headline",
+        "name itemname productname itemtitle articletitle producttitle movietitle",
+    ),
+    "catalog-published": (
+        "published publishedat publishtime publishedtime publishdate publisheddate pubdate"
+        " publicationdate datepublished",
+        "createdatts createdat created releasedate",
+        "date timestamp time",
+    ),
+    "catalog-category": (
+        "category categories categoryid categoryids categoryname categorycode itemcategory"
+        " productcategory subcategory " + " ".join(f"category{n}" for n in range(6)),
+        "section sections genre genres topic topics class",
+        "tag tags",
+    ),
+}
+
+
+def simplified(name: str) -> str:
+    """A name without case, spacing, punctuation or RecBole's type suffix."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.strip().casefold())
+
+
+def vocabulary(*roles: Names, given: Iterable[str | None]) -> set[str]:
+    """The names that mark a row as the header."""
+    usual = {
+        name for names in roles for ranks in names.values() for name in " ".join(ranks).split()
+    }
+    return usual | {simplified(name) for name in given if name and not name.isdecimal()} - {""}
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Finds columns in one table. A role's name is also its command-line option."""
+
+    table: Table
+    names: Names
+
+    def fitting(self, role: str) -> list[Column]:
+        """The columns of the best rank that has any. Whole names come before nested fields."""
+        for last_part_only in False, True:
+            for rank in self.names[role]:
+                found = [
+                    column
+                    for column in self.table.columns
+                    if simplified(column.name.split(".")[-1] if last_part_only else column.name)
+                    in rank.split()
+                ]
+                if found:
+                    return found
+        return []
+
+    def find(self, role: str, given: str | None = None) -> Column | None:
+        found = self.fitting(role) if given is None else self._called(role, given)
+        if len(found) > 1:
+            names = " and ".join(repr(column.name) for column in found)
+            raise self.error(f"{names} fit equally as the {_noun(role)} column", role)
+        return found[0] if found else None
+
+    def require(self, role: str, given: str | None = None) -> Column:
+        column = self.find(role, given)
+        if column is None:
+            raise self.error(f"no {_noun(role)} column was found", role)
+        return column
+
+    def _called(self, role: str, given: str) -> list[Column]:
+        columns = self.table.columns
+        found = [column for column in columns if column.name == given]
+        if not found and given.isdecimal() and 1 <= int(given) <= len(columns):
+            found = [columns[int(given) - 1]]
+        found = found or [c for c in columns if simplified(c.name) == simplified(given)]
+        found = found or [c for c in columns if c.name.endswith(f".{given}")]
+        if not found:
+            raise self.error(f"there is no column {given!r}", role)
+        return found
+
+    def error(self, problem: str, *roles: str) -> LogError:
+        table = self.table
+        options = " or ".join(f"--{role}" for role in roles)
+        if table.has_header:
+            listed = ", ".join(column.name for column in table.columns)
+            advice = f"The columns are: {listed}. Name one with {options}."
+        else:
+            listed = ", ".join(f"{n} = {cell!r}" for n, cell in enumerate(table.first_row, 1))
+            advice = f"There is no header; the first row has {listed}. Give {options} a number."
+        return LogError(f"{table.names[0]}: {problem}. {advice}")
+
+
+def describe(taken: Mapping[str, Column]) -> str:
+    return ", ".join(f"{_noun(role)} = {column.name}" for role, column in taken.items())
+
+
+def _noun(role: str) -> str:
+    return role.removeprefix("catalog-").removesuffix("-column")

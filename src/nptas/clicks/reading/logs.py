@@ -1,0 +1,223 @@
+"""From a source to `Clicks`: which rows are clicks, and which session each belongs to."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nptas.clicks import sessions
+from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, Indices, Seconds, renumber
+from nptas.clicks.reading.catalogs import adressa_catalog, adressa_columns
+from nptas.clicks.reading.columns import CONTEXT_NAMES, LOG_NAMES, vocabulary
+from nptas.clicks.reading.delimited import Header
+from nptas.clicks.reading.dwell_column import read_dwell
+from nptas.clicks.reading.files import is_path
+from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, in_milliseconds, log_columns
+from nptas.clicks.reading.rows import Rows, is_blank
+from nptas.clicks.reading.sources import open_tables
+from nptas.clicks.reading.table import Column, Table
+from nptas.clicks.reading.time_column import read_times
+from nptas.clicks.reading.workspace import Workspace, literal
+from nptas.clicks.times import format_duration, parse_duration
+from nptas.errors import LogError
+
+_HOST = re.compile(r"^https?://([^/?#]*).*", re.DOTALL)
+
+
+def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
+    options = work.options
+    given = options.session, options.user, options.item, options.time, options.dwell
+    header = Header(vocabulary(LOG_NAMES, CONTEXT_NAMES, given=given))
+    tables = open_tables(work, source, header, but=catalog_path)
+    parts = [(table, *log_columns(work, table)) for table in tables]
+    if not parts:
+        raise _empty(work, source)
+    context_names = list(dict.fromkeys(name for _, _, context in parts for name in context))
+    rows = Rows(work, [_to_load(work, *part, context_names) for part in parts])
+    columns = {role: column for _, taken, _ in parts for role, column in taken.items()}
+
+    item, item_ids = _items(rows, columns)
+    if "event" in columns:
+        _filter_events(rows)
+    time = _times(rows)
+    owner, owner_ids = _owners(rows)
+    if "dwell" in columns:
+        dwell = read_dwell(rows) / (1000 if in_milliseconds(columns["dwell"]) else 1)
+    else:
+        dwell = np.full(len(time), np.nan if options.preset == "adressa" else UNTIL_NEXT_CLICK)
+    context, contexts = _contexts(rows, context_names)
+
+    order = np.flatnonzero(rows.kept)
+    order = order[np.argsort(time[order], kind="stable")]
+    if options.preset or "session" not in columns:
+        order, session, session_ids = _cut(rows, order, owner, owner_ids, time, dwell)
+    else:
+        session, session_ids = _in_order(owner[order], owner_ids)
+    if not len(order):
+        raise _empty(work, source)
+    item, item_ids = _in_order(item[order], item_ids)
+    context, contexts = _in_order(context[order], contexts)
+    return Clicks(
+        session=session,
+        item=item,
+        time=time[order],
+        dwell=dwell[order],
+        context=context,
+        session_ids=session_ids,
+        item_ids=item_ids,
+        contexts=contexts,
+        has_dwell_column="dwell" in columns or options.preset == "adressa",
+        catalog=adressa_catalog(rows) if options.preset == "adressa" else {},
+        notes=work.all_notes(),
+        dropped=work.dropped,
+    )
+
+
+def _empty(work: Workspace, source: Any) -> LogError:
+    name = f"{source}: the log" if is_path(source) else "The log"
+    dropped = [note for note in work.all_notes() if note.startswith(("Dropped", "Left"))]
+    return LogError(" ".join([f"{name} is empty: it has no clicks.", *dropped]))
+
+
+def _to_load(
+    work: Workspace,
+    table: Table,
+    taken: Mapping[str, Column],
+    context: Mapping[str, Column],
+    context_names: Sequence[str],
+) -> tuple[Table, dict[str, Column]]:
+    columns = dict(taken)
+    if context_names:
+        values = (context[name].sql if name in context else "''" for name in context_names)
+        joined = f", {literal(CONTEXT_SEPARATOR)}, ".join(values)
+        columns["context"] = Column("context", f"concat({joined})")
+    if date := columns.pop("date", None):
+        time = columns["time"].sql
+        dated = rf"if(regexp_matches({time}, '^ *\d\d?:\d\d'), {date.sql} || ' ' || {time}, {time})"
+        columns["time"] = columns["time"]._replace(sql=dated)
+    if work.options.preset == "adressa":
+        columns |= adressa_columns(table)
+    return table, columns
+
+
+def _items(rows: Rows, columns: Mapping[str, Column]) -> tuple[Codes, list[str]]:
+    item, ids = rows.ids("item")
+    blank = is_blank(item, ids)
+    if blank.any():
+        rows.kept &= ~(blank & rows.where("coalesce(trim(time), '') = ''") & _no_owner(rows))
+        rows.drop(blank, "without an item")
+    if columns["item"].name in ids:  # files joined end to end
+        names = {role: literal(columns[role].name) for role in ("item", "time")}
+        repeated = rows.where(f"trim(item) = {names['item']} AND trim(time) = {names['time']}")
+        rows.drop(repeated, "repeating the header")
+    return item, ids
+
+
+def _no_owner(rows: Rows) -> Any:
+    role = "session" if "session" in rows.roles else "user"
+    return rows.where(f"""coalesce(trim("{role}"), '') = ''""")
+
+
+def _filter_events(rows: Rows) -> None:
+    codes, kinds = rows.ids("event")
+    counts = np.bincount(codes[rows.kept], minlength=len(kinds))
+    present = sorted((-count, kind) for count, kind in zip(counts, kinds, strict=True) if count)
+    listed = ", ".join(f"{kind or 'none'} ({-count:,})" for count, kind in present[:10])
+    wanted = {kind.strip().casefold(): kind for kind in rows.work.options.event or ()}
+    if not wanted:
+        if len(present) > 1:
+            rows.work.note(f"Every kind of event counts as a click: {listed}. See --event.")
+        return
+    absent = wanted.keys() - {kind.casefold() for _, kind in present}
+    if absent and present:
+        problem = f"No event is {' or '.join(sorted(repr(wanted[kind]) for kind in absent))}."
+        if len(absent) == len(wanted):
+            raise LogError(f"{problem} The kinds are: {listed}.")
+        rows.work.note(problem)
+    others = np.array([kind.casefold() not in wanted for kind in kinds], bool)
+    rows.drop(others[codes], "of other kinds of event")
+
+
+def _times(rows: Rows) -> Seconds:
+    time = read_times(rows, "time", rows.kept)
+    rows.reject(np.isnan(time), "time", "cannot be read as one (see --time-format)")
+    if "offset" in rows.roles:
+        offset = rows.numbers('try_cast("offset" AS BIGINT)')
+        rows.reject(~(np.abs(offset) < 1e11), "offset", "is not a number of milliseconds")
+        time += offset / 1000
+    return time
+
+
+def _owners(rows: Rows) -> tuple[Codes, list[str]]:
+    """Each row's session id or visitor id; with both columns, the pair."""
+    found = [(role, *rows.ids(role)) for role in ("user", "session") if role in rows.roles]
+    for role, codes, ids in found:
+        rows.reject(is_blank(codes, ids), role, "is missing")
+    if len(found) == 1:
+        return found[0][1:]
+    (_, user, users), (_, session, names) = found
+    pairs, inverse = np.unique(user.astype(np.int64) << 32 | session, return_inverse=True)
+    ids = [f"{users[pair >> 32]}/{names[pair & 0xFFFFFFFF]}" for pair in pairs.tolist()]
+    return inverse.astype(np.int32), ids
+
+
+def _contexts(rows: Rows, names: Sequence[str]) -> tuple[Codes, list[dict[str, str]]]:
+    if not names:
+        return np.zeros(len(rows.kept), np.int32), [{}]
+    codes, texts = rows.distinct("context")
+    merged: dict[tuple[str, ...], int] = {}
+    # Of a referring page, only the site says something about other visits.
+    cleaned = (
+        tuple(_HOST.sub(r"\1", value.strip()) for value in text.split(CONTEXT_SEPARATOR))
+        for text in texts
+    )
+    new = np.array([merged.setdefault(values, len(merged)) for values in cleaned], np.int32)
+    pairs = (zip(names, values, strict=False) for values in merged)
+    return new[codes], [{name: value for name, value in pair if value} for pair in pairs]
+
+
+def _in_order(codes: Codes, values: list[Any]) -> tuple[Codes, list[Any]]:
+    codes, old = renumber(codes)
+    return codes, [values[code] for code in old.tolist()]
+
+
+def _cut(
+    rows: Rows, order: Indices, owner: Codes, owner_ids: list[str], time: Seconds, dwell: Seconds
+) -> tuple[Indices, Codes, list[str]]:
+    """Cut the rows of `order` into sessions: the rows that stay, their sessions, and the ids."""
+    work, preset = rows.work, rows.work.options.preset
+    places = sessions.grouped_rows(owner[order])
+    grouped = order[places]
+    owner_starts = sessions.owner_starts(owner[grouped])
+    if preset:
+        starts = sessions.cut_as_in_paper(owner_starts, time[grouped])
+        work.note("A click 30 minutes or more after a session's first opens a new session.")
+    else:
+        idle = parse_duration(work.options.idle)
+        starts = sessions.cut_when_idle(owner_starts, time[grouped], idle)
+        work.note(f"A visitor's session ends after {format_duration(idle)} idle (see --idle).")
+    if preset == "globo" and "dwell" not in rows.roles:
+        dwell[
+            grouped[:-1][np.append(owner_starts[2:], True)[: len(order) - 1] & ~owner_starts[1:]]
+        ] = np.nan
+        work.note("Globo made up each session's last gap, so that dwell time is unknown.")
+
+    session = np.empty(len(order), np.int32)
+    session[places] = np.cumsum(starts) - 1
+    if preset:
+        accompanied = np.bincount(session)[session] > 1
+        work.drop(np.count_nonzero(~accompanied), "in sessions of one click")
+        order, session = order[accompanied], session[accompanied]
+    session, old = renumber(session)
+
+    first_clicks = np.flatnonzero(starts)
+    count = np.arange(len(first_clicks))
+    number = (count + 1 - np.maximum.accumulate(count * owner_starts[first_clicks]))[old]
+    ids = [owner_ids[code] for code in owner[grouped[first_clicks[old]]].tolist()]
+    # Globo's ids stay as they are where a session was not cut.
+    numbered = np.flatnonzero(number > ("session" in rows.roles))
+    for code, piece in zip(numbered.tolist(), number[numbered].tolist(), strict=True):
+        ids[code] += f"#{piece}"
+    return order, session, ids

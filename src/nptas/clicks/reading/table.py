@@ -1,0 +1,80 @@
+"""Rows from any source, as SQL that gives each column as text."""
+
+import glob
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nptas.clicks.reading.workspace import identifier, literal
+
+LIST_TYPES = ("list", "array")
+
+
+class Column(NamedTuple):
+    name: str
+    sql: str
+    unnest: str = ""  # the list of events that the column is a field of, if any
+
+
+@dataclass(frozen=True)
+class Table:
+    """One or more files, or a data frame, with the same columns."""
+
+    names: Sequence[str]  # for messages
+    scan: str  # what to select from
+    columns: Sequence[Column]
+    has_header: bool = True
+    first_row: Sequence[str] = ()
+    row_number: Callable[[int, int], int] = lambda file, record: record + 1
+    tidied: "Callable[[], Table] | None" = None  # what to read if DuckDB refuses this
+
+
+def scan_files(function: str, paths: Iterable[Path], settings: str = "") -> str:
+    files = literal([glob.escape(str(path.absolute())) for path in paths])
+    return f"{function}({files}, hive_partitioning = false{settings and ', '}{settings})"
+
+
+def flatten(fields: Iterable[tuple[str, Any]], parent: Column | None = None) -> Iterator[Column]:
+    """The columns of named DuckDB types. Nested fields are named as in `device.type`."""
+    for field, kind in fields:
+        column = Column(field, f"source.{identifier(field)}")
+        if parent:
+            sql = f"struct_extract({parent.sql}, {literal(field)})"
+            column = Column(f"{parent.name}.{field}", sql, parent.unnest)
+        element = kind.children[0][1] if kind.id in LIST_TYPES else None
+        if kind.id == "struct":
+            yield from flatten(kind.children, column)
+        elif element is None or element.id != "struct":
+            yield column._replace(sql=_as_text(column.sql, kind.id))
+        elif not column.unnest:
+            event = Column(column.name, f"unnest({column.sql})", column.sql)
+            yield from flatten(element.children, event)
+
+
+def _as_text(sql: str, kind: str) -> str:
+    if kind in ("float", "double"):
+        # Past these sizes a float has lost digits. As an id, it is refused by its exponent.
+        exact = 2**24 if kind == "float" else 2**53
+        return (
+            f"CASE WHEN isnan({sql}) THEN NULL WHEN abs({sql}) > {exact}"
+            f" THEN printf('%.16E', {sql}) WHEN {sql} = floor({sql}) THEN {sql}::BIGINT::VARCHAR"
+            f" ELSE {sql}::VARCHAR END"
+        )
+    if kind == "timestamp with time zone":
+        return f"make_timestamp(epoch_us({sql}))::VARCHAR || 'Z'"
+    if kind == "interval":
+        return f"epoch({sql})::VARCHAR"
+    if kind == "blob":
+        return f"coalesce(try(decode({sql})), hex({sql}))"
+    return f"to_json({sql})::VARCHAR" if kind in LIST_TYPES else f"{sql}::VARCHAR"
+
+
+def with_text_leaves(kind: Any) -> str:
+    """A JSON field's type with text for every value, so that DuckDB converts nothing."""
+    if kind.id == "struct":
+        fields = (f"{identifier(name)} {with_text_leaves(child)}" for name, child in kind.children)
+        return f"STRUCT({', '.join(fields)})"
+    if kind.id == "list" and kind.children[0][1].id == "struct":
+        return f"{with_text_leaves(kind.children[0][1])}[]"
+    return "VARCHAR"

@@ -1,0 +1,170 @@
+"""A column of times in any usual spelling, as Unix seconds."""
+
+import duckdb
+import numpy as np
+
+from nptas.clicks.log import Seconds
+from nptas.clicks.reading.rows import Mask, Rows
+from nptas.clicks.reading.workspace import first_line, literal
+from nptas.clicks.times import EPOCH_UNITS
+from nptas.errors import LogError
+
+_ORDERS = {"day-first": "%d %m", "month-first": "%m %d"}
+_LAST_TIME = 253_402_300_799  # the end of the year 9999
+_EXCEL_1970 = 25_569
+_EXCEL_DAYS = 36_526, 54_789  # the years 2000 to 2049
+_PLAIN_ISO = r"\d{4}-\d\d-\d\d([T ][\d:.]+([+-][\d:]+|Z| UTC)?)?"
+_COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(T?[0-2]\d[0-5]\d([0-5]\d)?Z?)?"
+_COMPACT_FORMATS = ["%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%d%H%M"]
+_PARTS = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(.+?)"
+    r"(?:(?:[ ,T:_-]|at)+(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)?[ \x{a0}\x{202f}]*(?:([ap])\.?m\.?)?"
+    r" *(z|utc|gmt)? *([+-]\d\d(?::?\d\d)?)?(?: \(.*\)|\[.*\])?)?$"
+)
+_PART_NAMES = ["date", "hour", "minute", "second", "half", "utc", "shift"]
+# With spaces for punctuation. %Y would take "24" for the year 24, so %y comes first.
+_YEAR_FIRST = literal(["%Y %m %d", "%Y %b %d"])
+_NAMED_MONTHS = [
+    f"{day_and_month} {year}"
+    for day_and_month in ("%d %b", "%b %d", "%d %B", "%B %d")
+    for year in ("%y", "%Y")
+]
+
+
+def read_times(rows: Rows, role: str, wanted: Mask) -> Seconds:
+    """NaN where a value is no time. Slower spellings are tried while a wanted row lacks one."""
+    time_format = rows.work.options.time_format or ""
+    if "%" in time_format:
+        pattern = f"try_strptime(trim({role}), {literal(time_format)})"
+        try:
+            return rows.numbers(_seconds(pattern))
+        except duckdb.Error as error:
+            raise LogError(f"--time-format {time_format}: {first_line(error)}") from error
+    if time_format not in ("", "excel", *EPOCH_UNITS, *_ORDERS):
+        raise LogError(
+            f"--time-format is one of {', '.join([*_ORDERS, *EPOCH_UNITS])}, excel,"
+            f" or a pattern such as '%d.%m.%Y %H:%M', not {time_format!r}"
+        )
+    seconds = np.full(len(wanted), np.nan)
+    for spelling in _numbers, _iso, _punctuated_numbers, _written_dates:
+        missing = np.isnan(seconds) & wanted
+        if not missing.any():
+            break
+        np.copyto(seconds, spelling(rows, role, missing), where=missing)
+    seconds[(seconds < -1e10) | (seconds > _LAST_TIME)] = np.nan
+    return seconds
+
+
+def _seconds(timestamp: str) -> str:
+    return f"epoch_us(try_cast({timestamp} AS TIMESTAMPTZ)) / 1e6"
+
+
+def _numbers(rows: Rows, role: str, wanted: Mask, text: str = "") -> Seconds:
+    text = text or role
+    # A spreadsheet's 1.70956E+12 is right only to within hours.
+    rounded = rf"contains({role}, '+') AND {role} SIMILAR TO '\d([.,]\d{{1,6}})?E\+\d+'"
+    numbers = rows.numbers(f"CASE WHEN {rounded} THEN NULL ELSE try_cast({text} AS DOUBLE) END")
+    time_format = rows.work.options.time_format
+    if time_format in EPOCH_UNITS:
+        return numbers / float(EPOCH_UNITS[time_format][0])
+    if time_format == "excel":
+        micros = f"round((try_cast({text} AS DOUBLE) - {_EXCEL_1970}) * 864e5) * 1000"
+        return rows.numbers(_seconds(f"try(make_timestamp(({micros})::BIGINT))"))
+    low = np.fmin.reduce(numbers, where=wanted, initial=np.inf)
+    high = np.fmax.reduce(numbers, where=wanted, initial=-np.inf)
+    if _EXCEL_DAYS[0] <= low <= high <= _EXCEL_DAYS[1] and (numbers[wanted] % 1 > 0).any():
+        row = np.argmax(wanted & (numbers == low))
+        raise LogError(
+            f"{rows.place(row)}: the time {rows.text(role, row)!r} looks like a spreadsheet's count"
+            " of days. Say which it is, with --time-format excel or --time-format s."
+        )
+    if (
+        1.9e7 < low <= high < 2.1e7
+        or 1.9e11 < low <= high < 2.1e11
+        or 1.9e13 < low <= high < 2.1e13
+    ):
+        dates = rows.numbers(_compact(role))
+        if not np.isnan(dates[wanted & ~np.isnan(numbers)]).all():
+            return dates
+    per_second: Seconds = np.full(len(numbers), np.nan)
+    for size, limit in reversed(EPOCH_UNITS.values()):
+        per_second[numbers < limit] = size
+    return numbers / per_second
+
+
+def _compact(role: str) -> str:
+    """Times such as 20240304153000."""
+    moment = f"try_strptime(translate({role}, 'TZ ', ''), {literal(_COMPACT_FORMATS)})::VARCHAR"
+    zoned = f"{moment} || if(suffix({role}, 'Z'), 'Z', '')"
+    return f"CASE WHEN trim({role}) SIMILAR TO '{_COMPACT}' THEN {_seconds(zoned)} END"
+
+
+def _iso(rows: Rows, role: str, wanted: Mask) -> Seconds:
+    # Unguarded, the cast reads 03/04/24 as the year 3, and BST as Bangladesh's time.
+    iso = f"{role} SIMILAR TO '{_PLAIN_ISO}'"
+    return rows.numbers(f"CASE WHEN {iso} THEN {_seconds(role)} ELSE {_compact(role)} END")
+
+
+def _punctuated_numbers(rows: Rows, role: str, wanted: Mask) -> Seconds:
+    """Epoch numbers with a decimal comma, or with their thousands set apart."""
+    point = rf"CASE WHEN {role} SIMILAR TO '\d+,\d+' THEN replace({role}, ',', '.') END"
+    grouped = r"\d{1,3}(,\d{3}){3,}(\.\d+)?"
+    other = r"\d{1,3}([. \x{a0}\x{202f}''’]\d{3}){3,}(,\d+)?"
+    text = (
+        f"CASE WHEN {role} SIMILAR TO '{grouped}' THEN replace({role}, ',', '')"
+        f" WHEN {role} SIMILAR TO '{other}' THEN translate({role}, ',. \xa0\u202f''’', '.')"
+        f" ELSE {point} END"
+    )
+    return _numbers(rows, role, wanted, text)
+
+
+def _written_dates(rows: Rows, role: str, wanted: Mask) -> Seconds:
+    """Each distinct date is parsed once, then put before its clock time in ISO form."""
+    work = rows.work
+    parts = f"regexp_extract(trim({role}), '{_PARTS}', {literal(_PART_NAMES)})"
+    work.db.execute(f"CREATE TABLE parts AS SELECT unnest({parts}) FROM raw")
+    words = r"trim(regexp_replace(date, '(?i)(\d)(?:st|nd|rd|th)|[^\pL\d]+', '\1 ', 'g'))"
+    readings = ", ".join(
+        f"""CASE WHEN words SIMILAR TO '\\d{{4}} .*' THEN try_strptime(words, {_YEAR_FIRST})
+            ELSE try_strptime(words, {literal([f"{pattern} %y", f"{pattern} %Y", *_NAMED_MONTHS])})
+            END::DATE AS "{order}" """
+        for order, pattern in _ORDERS.items()
+    )
+    work.db.execute(
+        f"CREATE TABLE dates AS SELECT date, {readings}"
+        f" FROM (SELECT date, {words} AS words FROM (SELECT DISTINCT date FROM parts))"
+    )
+    order = work.options.time_format
+    if order not in _ORDERS:
+        order = _only_order(rows, role)
+    hour = """CASE WHEN hour = '' THEN 0 WHEN half = '' THEN hour::INT
+        WHEN hour::INT <= 12 THEN hour::INT % 12 + if(lower(half) = 'p', 12, 0) END"""
+    iso = f""""{order}" || ' ' || ({hour}) || ':' || if(minute = '', '00', minute)
+        || if(second = '', ':00', replace(second, ',', '.'))
+        || if(shift = '' AND utc != '', 'Z', shift)"""
+    row, found = work.arrays(
+        f"SELECT parts.rowid, coalesce({_seconds(iso)}, 'nan') FROM parts JOIN dates USING (date)"
+    )
+    seconds = np.full(len(wanted), np.nan)
+    seconds[row] = found
+    return seconds
+
+
+def _only_order(rows: Rows, role: str) -> str:
+    """The order of day and month that more dates allow."""
+    work = rows.work
+    lead = work.value('SELECT count("day-first") - count("month-first") FROM dates')
+    if lead:
+        order = "day-first" if lead > 0 else "month-first"
+        work.note(f"Read the dates as {order}.")
+        return order
+    differing = '"day-first" IS DISTINCT FROM "month-first"'
+    row = work.value(
+        f"SELECT min(parts.rowid) FROM parts JOIN dates USING (date) WHERE {differing}"
+    )
+    if row is not None:
+        raise LogError(
+            f"{rows.place(row)}: day and month cannot be told apart in {rows.text(role, row)!r}."
+            " Give --time-format day-first or --time-format month-first."
+        )
+    return "day-first"
