@@ -13,7 +13,7 @@ _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,38}")
 
 def id_text(value: object) -> str:
     """The text by which an id is compared."""
-    if isinstance(value, str):
+    if type(value) is str or type(value) is int:  # checks against abstract classes are slow
         text = str(value)
     elif isinstance(value, Integral):
         text = str(int(value))

@@ -68,7 +68,9 @@ class Clicks:
     @cached_property
     def by_session(self) -> Indices:
         """Rows grouped by session: session s is `by_session[bounds[s]:bounds[s + 1]]`."""
-        return np.argsort(self.session, kind="stable")
+        keys = self.session.astype(np.int64) << 32 | np.arange(len(self))
+        keys.sort()  # several times faster than a stable argsort
+        return keys & 0xFFFFFFFF
 
     @cached_property
     def bounds(self) -> Indices:
@@ -92,6 +94,26 @@ class Clicks:
         """Each click's dwell time in seconds; NaN where it is unknown."""
         gaps = self.next_click_time() - self.time
         return np.where(self.dwell == UNTIL_NEXT_CLICK, gaps, self.dwell)
+
+    @property
+    def pending_dwell(self) -> float:
+        """What stands for a dwell time that has not run out yet."""
+        return np.nan if self.has_dwell_column else UNTIL_NEXT_CLICK
+
+    @cached_property
+    def dwell_known_at(self) -> Seconds:
+        """When each `dwell` could first be known; NaN where it says no more than `pending_dwell`."""
+        if self.has_dwell_column:
+            return self.time + self.dwell
+        # That a gap is made up shows only when the next click comes.
+        following = np.nan_to_num(self.next_click_time(), nan=np.inf)
+        return np.where(np.isnan(self.dwell), following, np.nan)
+
+    def before(self, time: float) -> Self:
+        """What was known strictly before a time: earlier clicks, and dwell times that had run out."""
+        rows = slice(0, int(np.searchsorted(self.time, time)))
+        dwell = np.where(self.dwell_known_at[rows] >= time, self.pending_dwell, self.dwell[rows])
+        return replace(self.take(rows), dwell=dwell)
 
     def take(self, rows: NDArray[np.bool_] | Indices | slice) -> Self:
         """The log of the given rows, in time order, without the ids that only other rows use."""

@@ -1,0 +1,3 @@
+from nptas.cli import main
+
+main()

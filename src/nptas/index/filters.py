@@ -1,0 +1,65 @@
+"""Which items a query may return. Every source of items asks `allowed`."""
+
+import math
+
+from nptas.index.buffers import BYTE, INT32, assign, at_least, row, rows
+from nptas.index.jit import Record, Rows, entry, inlined, kernel
+from nptas.index.layout import FACTS
+
+# Bits of a workspace's `marks`. TAKEN items are in the session or already in the list.
+EXCLUDED, LISTED, TAKEN = 1, 2, 4
+
+
+@entry
+def set_filter(
+    index: Record,
+    work: Record,
+    exclude: Rows,
+    only: Rows,
+    categories: Rows,
+    given: tuple[bool, bool],
+    max_age: float,
+    now: float,
+) -> None:
+    """Replace the workspace's filter. `given` says whether `only` and `categories` apply."""
+    marks = at_least(work.marks, BYTE, index.items.size)
+    for old in (work.exclude, work.only):
+        for item in rows(old, INT32):
+            marks[item] = 0
+    assign(work.exclude, INT32, exclude)
+    assign(work.only, INT32, only)
+    assign(work.categories, INT32, categories)
+    for item in exclude:
+        marks[item] |= EXCLUDED
+    for item in only:
+        marks[item] |= LISTED
+    work.has_only, work.has_categories = given
+    work.max_age, work.now = max_age, now
+
+
+@inlined
+def allowed(index: Record, work: Record, item: int) -> bool:
+    if row(work.marks, BYTE, item) != LISTED * work.has_only:
+        return False
+    if index.any_expiry or work.has_categories or work.max_age < math.inf:
+        return _facts_allow(index, work, row(index.facts, FACTS, item))
+    return True
+
+
+@kernel
+def _facts_allow(index: Record, work: Record, facts: Record) -> bool:
+    now = index.clock.now if math.isnan(work.now) else work.now
+    if facts.expires <= now:
+        return False
+    if work.max_age < math.inf and not now - facts.published <= work.max_age:
+        return False  # an item of unknown age fails too
+    return not work.has_categories or share_category(facts.categories, work.categories)
+
+
+@inlined
+def share_category(first: Record, second: Record) -> bool:
+    shared = False
+    for one in rows(first, INT32):
+        for other in rows(second, INT32):
+            shared |= one == other
+    return shared

@@ -1,0 +1,147 @@
+"""The records that the kernels share. None of this is stored in users' files."""
+
+import numpy as np
+
+from nptas.index.buffers import BUFFER
+
+# A session that outgrows LONGEST_SESSION loses its oldest TRIM clicks, which bounds a click's cost.
+LONGEST_SESSION = 500
+TRIM = 100
+PAGE_BITS = 8
+PAGE_SESSIONS = 1 << PAGE_BITS
+NAME_SHARDS = 1024
+NO_SESSION = -1
+
+# How the similarity of two sessions is normalised.
+BY_LENGTHS, BY_NEIGHBOR_ITEMS, COSINE, JACCARD, LINEAR = range(5)
+
+# A click on its way in or out. A negative dwell lasts until the next click; NaN is unknown.
+EVENT = np.dtype([("item", "i4"), ("context", "i4"), ("time", "f8"), ("dwell", "f8")])
+
+CLICK = np.dtype(
+    [
+        ("item", "i4"),
+        ("share", "f4"),  # d(i,s) on the item's last click in the session, -1 on earlier ones
+        ("offset", "f4"),  # seconds since the session's start
+        ("dwell", "f4"),
+        ("lead", "f4"),  # how far ahead of the clock it was dated; it counts as that much earlier
+        ("context", "i4"),
+    ]
+)
+
+SESSION = np.dtype([("start", "f8"), ("begin", "i4")])
+
+# Consecutive sessions with their clicks end to end. `sessions` and `name_begins` have one row
+# more than there are sessions, so that the next row says where each one ends.
+PAGE = np.dtype([(name, BUFFER) for name in ("sessions", "clicks", "name_begins", "names")])
+
+# One session that holds an item. Serials count sessions as they arrive, and may wrap around.
+POSTING = np.dtype([("serial", "u4"), ("weight", "f4")])
+
+ITEM = np.dtype(
+    [
+        ("postings", BUFFER),  # oldest session first
+        ("heat", "f8"),  # log of the sum of exp(time / trending_scale) over its counted clicks
+        ("counted", "i4"),
+        ("sessions", "i4"),
+        ("heap_position", "i8"),
+    ]
+)
+
+FACTS = np.dtype([("categories", BUFFER), ("published", "f8"), ("expires", "f8")])
+
+TREND = np.dtype([("heat", "i8"), ("item", "i8")])
+
+NAME_SLOT = np.dtype([("hash", "u4"), ("serial", "u4")])
+NAME_SHARD = np.dtype([("slots", BUFFER), ("used", "i8")])
+
+CLOCK = np.dtype(
+    [
+        ("now", "f8"),
+        ("pace", "f8"),  # the usual seconds from one new session to the next
+        ("opened", "f8"),  # sessions seen
+        ("last_opening", "f8"),
+        ("rival", "f8"),  # the latest of the current run of clicks that are far ahead
+        ("votes", "f8"),  # sessions in that run
+    ]
+)
+
+# The settings that make the one kernel SKNN, VSKNN, STAN, VSTAN or NPTAS. These values turn
+# each part off.
+PLAIN_METHOD = {
+    "position_scale": np.inf,
+    "dwell_scale": np.inf,
+    "position_mix": 1.0,
+    "recency_scale": np.inf,
+    "distance_scale": np.inf,
+    "dwell_gap_scale": np.inf,
+    "distance_mix": 1.0,
+    "anchor_scale": np.inf,
+    "idf_weight": 0.0,
+    "typical_dwell": 1.0,
+    "trending_scale": np.inf,
+    "retention": np.inf,
+    "max_clicks": 2**62,
+    "neighbors": 0,
+    "sample": 2**31,
+    "normalisation": BY_LENGTHS,
+    "weight_neighbors": False,
+    "repeats": False,
+    "fill": False,
+    "counts_as_scores": False,  # otherwise a filled item scores 0
+}
+METHOD = np.dtype([(name, type(value)) for name, value in PLAIN_METHOD.items()], align=True)
+
+# Kernels name a session by its place, counted from the start of the first page still held.
+# Buffers come first here and in WORKSPACE, so that they can be freed as one array.
+INDEX = np.dtype(
+    [
+        ("pages", BUFFER),
+        ("name_shards", BUFFER),
+        ("items", BUFFER),
+        ("facts", BUFFER),
+        ("trends", BUFFER),  # a max-heap of the items with counted clicks
+        ("positions", BUFFER),  # scratch for the one writer, by item
+        ("distance_weights", BUFFER),  # eq. 7 by distance
+        ("method", METHOD),
+        ("clock", CLOCK),
+        ("base_serial", "i8"),  # the serial at place 0
+        ("oldest", "i8"),  # places before this one have expired
+        ("end", "i8"),  # the next new session's place
+        ("sessions", "i8"),
+        ("clicks", "i8"),
+        ("hash_seed", "u8"),
+        ("any_expiry", "i8"),  # whether some item is hidden or has an expiry time
+    ]
+)
+
+# A distinct item of the current session, latest first.
+TERM = np.dtype([("item", "i8"), ("weight", "f8"), ("anchor_weight", "f8")])
+
+# A past session that shares items with the current one; `anchor` is the latest shared term.
+MATCH = np.dtype([("overlap", "f8"), ("place", "i4"), ("anchor", "i2"), ("shared", "i2")])
+
+NEIGHBOR = np.dtype([("similarity", "f8"), ("place", "i4"), ("anchor", "i4"), ("votes_end", "i8")])
+
+VOTE = np.dtype([("weight", "f8"), ("item", "i8")])
+
+WORKSPACE_BUFFERS = (
+    *("clicks", "terms", "matches", "merged", "similarities", "neighbors", "votes"),
+    *("positions", "totals", "marks"),  # by item
+    *("candidates", "scores", "keys", "chosen", "queue", "best"),
+    *("exclude", "only", "categories"),
+)
+
+# One thread's scratch, and its current filter.
+WORKSPACE = np.dtype(
+    [
+        *((name, BUFFER) for name in WORKSPACE_BUFFERS),
+        ("start", "f8"),
+        ("term_count", "i8"),
+        ("neighbor_count", "i8"),
+        ("has_only", "i8"),
+        ("has_categories", "i8"),
+        ("max_age", "f8"),
+        ("now", "f8"),  # for ages and expiry; NaN is the index's clock
+    ]
+)

@@ -1,0 +1,121 @@
+"""The index as Python sees it: it owns the memory, and keeps readers and the writer apart."""
+
+import secrets
+import threading
+import weakref
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nptas.index import bulk, entries
+from nptas.index.batches import Columns, Names, Queries, Updates, encode_name
+from nptas.index.jit import Record, Rows
+from nptas.index.layout import CLOCK, INDEX, NO_SESSION, PLAIN_METHOD
+from nptas.index.workspace import Filter, Workspace
+
+
+class Contents(NamedTuple):
+    """All that an index is derived from. Session n has the rows `bounds[n]` to `bounds[n + 1]`."""
+
+    names: Names
+    bounds: Rows
+    columns: Columns
+    clock: tuple[float, ...]
+
+
+class LiveIndex:
+    """Any number of threads may be `reading`, or one `writing`."""
+
+    def __init__(self, method: Mapping[str, float]) -> None:
+        array = np.zeros(1, INDEX)
+        array["method"] = tuple({**PLAIN_METHOD, **method}.values())
+        array["hash_seed"] = secrets.randbits(64)
+        self.state: Record = array[0]
+        _release(array)  # loads the kernels that free it, which the collector should not wait for
+        bulk.set_up(self.state)
+        weakref.finalize(self, _release, array).atexit = False
+        self._gate = threading.Lock()
+        self._workspaces: list[Workspace] = []
+        self._idle: list[Workspace] = []
+
+    def reading(self) -> Workspace:
+        with self._gate:
+            if not self._idle:
+                self._workspaces.append(Workspace(self._idle))
+                self._idle.append(self._workspaces[-1])
+            work = self._idle.pop()
+            work.busy.acquire()
+            return work
+
+    def writing(self) -> Self:
+        return self
+
+    def __enter__(self) -> None:
+        self._gate.acquire()  # no new reader starts
+        try:
+            for work in self._workspaces:
+                with work.busy:
+                    pass
+        except BaseException:
+            self._gate.release()
+            raise
+
+    def __exit__(self, *error: object) -> None:
+        self._gate.release()
+
+    @property
+    def clock(self) -> float:
+        return float(self.state["clock"]["now"])
+
+    def place_of(self, session: str | None) -> int:
+        """Call while reading or writing; the place is valid until that ends."""
+        if session is None:
+            return NO_SESSION
+        return entries.locate_session(self.state, name_bytes(session))
+
+    def fit(self, names: Names, bounds: Rows, order: Rows, session: Rows, columns: Columns) -> None:
+        """Fill an empty index from columns in time order; their `lead` is worked out here."""
+        with self.writing():
+            lead = bulk.run_clock(self.state["clock"], session, columns.time)
+            bulk.load(self.state, names, bounds, order, columns._replace(lead=lead))
+
+    def restore(self, contents: Contents) -> None:
+        """Fill an empty index from another's `contents`."""
+        with self.writing():
+            self.state["clock"] = np.array(contents.clock, CLOCK)
+            order = np.arange(len(contents.columns.time))
+            bulk.load(self.state, contents.names, contents.bounds, order, contents.columns)
+
+    def contents(self, places: Rows | None = None) -> Contents:
+        """A copy of all sessions, or of some. Call while reading or writing."""
+        if places is None:
+            places = np.arange(self.state["oldest"], self.state["end"])
+        exported = bulk.export(self.state, np.asarray(places, np.int64))
+        return Contents(*exported, self.state["clock"].tolist())
+
+    def play(
+        self,
+        names: Names,
+        updates: Updates,
+        queries: Queries,
+        wanted: Filter,
+        given: Rows | None,
+        *lists: Rows,
+    ) -> None:
+        """Answer into the rows of `lists`. With updates, no other thread may use the index."""
+        if given is None:
+            given = np.empty((len(queries.session), 0))
+        with self.reading() as work:
+            work.use(self.state, wanted)
+            entries.play(self.state, work.state, names, updates, queries, given, *lists)
+
+
+def name_bytes(session: str) -> Rows:
+    # Writable, so that the kernels are compiled for one type of name only.
+    return np.frombuffer(bytearray(encode_name(session)), np.uint8)
+
+
+def _release(array: Rows) -> None:
+    bulk.release_index(array[0])
+    bulk.release_buffers(bulk.buffers_of(array))

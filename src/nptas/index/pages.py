@@ -1,0 +1,90 @@
+"""Where sessions' clicks and names lie."""
+
+import numpy as np
+
+from nptas.index.buffers import BYTE, INT32, extend, insert, release, remove, row, rows, span
+from nptas.index.jit import Record, Rows, inlined, kernel
+from nptas.index.layout import CLICK, PAGE, PAGE_BITS, PAGE_SESSIONS, SESSION
+
+
+@inlined
+def serial_of(index: Record, place: int) -> np.uint32:
+    return np.uint32(index.base_serial + place)
+
+
+@inlined
+def place_of(index: Record, serial: int) -> int:
+    """Negative once the session's page has expired."""
+    return np.int64(np.int32(np.int64(serial) - index.base_serial))  # type: ignore[return-value]
+
+
+@inlined
+def _locate(index: Record, place: int) -> tuple[Record, int]:
+    return row(index.pages, PAGE, place >> PAGE_BITS), place & (PAGE_SESSIONS - 1)
+
+
+@inlined
+def session_at(index: Record, place: int) -> Record:
+    page, slot = _locate(index, place)
+    return row(page.sessions, SESSION, slot)
+
+
+@inlined
+def clicks_of(index: Record, place: int) -> Rows:
+    """In time order. Empty for a session that has been forgotten."""
+    page, slot = _locate(index, place)
+    begin, end = row(page.sessions, SESSION, slot), row(page.sessions, SESSION, slot + 1)
+    return span(page.clicks, CLICK, begin.begin, end.begin)
+
+
+@inlined
+def name_of(index: Record, place: int) -> Rows:
+    page, slot = _locate(index, place)
+    begins = rows(page.name_begins, INT32)
+    return span(page.names, BYTE, begins[slot], begins[slot + 1])
+
+
+@kernel
+def add_session(index: Record, name: Rows, start: float) -> int:
+    place: int = index.end
+    if place % PAGE_SESSIONS == 0:
+        page = extend(index.pages, PAGE, 1)[0]
+        extend(page.sessions, SESSION, 1)
+        extend(page.name_begins, INT32, 1)
+    page, _ = _locate(index, place)
+    stored = extend(page.names, BYTE, len(name))
+    for at in range(len(name)):
+        stored[at] = name[at]
+    extend(page.name_begins, INT32, 1)[0] = page.names.size
+    extend(page.sessions, SESSION, 1)[0].begin = page.clicks.size
+    session_at(index, place).start = start
+    index.end += 1
+    index.sessions += 1
+    return place
+
+
+@kernel
+def resize_session(index: Record, place: int, position: int, change: int) -> None:
+    """Open `change` zeroed clicks at `position`, or remove that many if it is negative."""
+    page, slot = _locate(index, place)
+    sessions = rows(page.sessions, SESSION)
+    if change > 0:
+        insert(page.clicks, CLICK, sessions[slot].begin + position, change)
+    else:
+        remove(page.clicks, CLICK, sessions[slot].begin + position, -change)
+    for later in span(page.sessions, SESSION, slot + 1, len(sessions)):
+        later.begin += change
+    index.clicks += change
+
+
+@kernel
+def drop_first_page(index: Record) -> None:
+    page = row(index.pages, PAGE, 0)
+    release(page.sessions)
+    release(page.clicks)
+    release(page.name_begins)
+    release(page.names)
+    remove(index.pages, PAGE, 0, 1)
+    index.base_serial += PAGE_SESSIONS
+    index.oldest -= PAGE_SESSIONS
+    index.end -= PAGE_SESSIONS

@@ -1,0 +1,1 @@
+"""The `Recommender` interface, the models, and saving and loading them."""
