@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,13 +11,15 @@ from nptas.errors import NptasError
 PathLike = str | os.PathLike[str]
 
 
-def check_target(path: PathLike) -> Path:
+def check_target(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
     """Refuse a path that cannot become a file, before any long work is done for it."""
     target = Path(path).expanduser().resolve()
     if target.exists() and not target.is_file():
         raise NptasError(f"cannot write {path}: it is not a plain file")
     if not target.parent.is_dir():
         raise NptasError(f"cannot write {path}: there is no folder {target.parent}")
+    if any(given and Path(given).expanduser().resolve() == target for given in inputs):
+        raise NptasError(f"will not write over {path}: it is one of the inputs")
     return target
 
 

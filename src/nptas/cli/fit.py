@@ -1,0 +1,57 @@
+"""`nptas fit`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from nptas.cli.log_options import LogOptions
+from nptas.cli.model_options import MODEL_HELP, Settings, build_models
+from nptas.cli.output import JsonFlag, print_json, print_table, say
+from nptas.cli.progress import progress_bar
+from nptas.files import check_target
+from nptas.models.registry import DEFAULT_MODEL
+
+
+def run(
+    log: str,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    model: Annotated[str, Parameter(help=MODEL_HELP)] = DEFAULT_MODEL,
+    settings: Settings = None,
+    options: LogOptions | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Learn from a click log and save the model.
+
+    Parameters
+    ----------
+    log
+        A file, folder or glob of clicks.
+    output
+        The model file to write.
+    """
+    options = options or LogOptions()
+    check_target(output, inputs=[log, options.catalog])
+    (chosen,) = build_models([model], settings)
+    with progress_bar("Reading") as progress:
+        clicks = options.read(log)
+        progress(f"Fitting {chosen.label}", 0, None)
+        chosen.fit(clicks)
+        progress("Saving", 0, None)
+        chosen.save(output)
+    state, params = chosen.store.index.state, chosen.params.as_dict()
+    held = {name: int(state[name]) for name in ("clicks", "sessions")}
+    if json:
+        items = len(clicks.item_ids)
+        print_json({"model": chosen.label, "file": str(output), **held, "items": items, "params": params})
+        return
+    say(f"Saved {chosen.label} to {output}: {held['clicks']:,} clicks in {held['sessions']:,} sessions.")
+    given = chosen.given.as_dict()
+    rows = (
+        (name, f"{value:g}" if isinstance(value, float) else value, "from the log" * (given[name] is None))
+        for name, value in params.items()
+        if value is not None
+    )
+    print_table(["parameter", "value", ""], rows)

@@ -1,0 +1,114 @@
+"""`nptas recommend`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from nptas.cli.log_options import LogOptions
+from nptas.cli.output import JsonFlag, note, print_json, print_table, say
+from nptas.cli.progress import progress_bar
+from nptas.errors import NptasError
+from nptas.files import check_target
+from nptas.models.registry import load
+
+if TYPE_CHECKING:
+    from nptas.models.base import Model
+    from nptas.models.explanation import Explanation
+
+Several = Annotated[list[str] | None, Parameter(negative="")]
+
+
+def run(
+    file: Path,
+    /,
+    *items: str,
+    k: Annotated[int, Parameter(name="-k")] = 10,
+    explain: Annotated[bool, Parameter(negative="")] = False,
+    exclude: Several = None,
+    only: Several = None,
+    category: Several = None,
+    max_age: str | None = None,
+    sessions: str | None = None,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    options: LogOptions | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Recommend what follows a session's items, or each session of a log.
+
+    Parameters
+    ----------
+    file
+        A model file from `nptas fit`.
+    items
+        The session's items, from first to last.
+    k
+        How many items to list.
+    explain
+        Say why each item is there.
+    exclude
+        Never list this item.
+    only
+        List only the items named this way.
+    category
+        List only items of the categories named this way.
+    max_age
+        List only items published this recently, such as 2d.
+    sessions
+        A click log: recommend for each of its sessions.
+    output
+        The .parquet or .csv file for the lists of --sessions.
+    """
+    filters: Any = {"exclude": exclude, "only": only, "categories": category, "max_age": max_age}
+    if sessions is None and output is None:
+        _for_one(load(file), list(items), k, filters, explain, json)
+    elif sessions is None or output is None or items or explain:
+        raise NptasError("--sessions and -o go together, without items or --explain")
+    else:
+        _for_log(file, sessions, options or LogOptions(), output, k, filters, json)
+
+
+def print_explanation(top: "Explanation", why: bool = True) -> None:
+    titled = any(reason.title for reason in top.reasons)
+    rows = (
+        [rank, r.item, *[r.title or ""] * titled, f"{r.score:.4g}", *[r.why] * why]
+        for rank, r in enumerate(top.reasons, 1)
+    )
+    print_table(["#", "item", *["title"] * titled, "score", *["why"] * why], rows, "r")
+
+
+def _for_one(model: "Model", items: list[str], k: int, filters: Any, why: bool, json: bool) -> None:
+    if unknown := [item for item in items if model.store.items.find(item) is None]:
+        note(f"Not in the model: {', '.join(unknown)}")
+    if json:
+        print_json((model.explain if why else model.recommend)(items, k, **filters))
+    else:
+        print_explanation(model.explain(items, k, **filters), why)
+
+
+def _for_log(
+    file: Path, log: str, options: LogOptions, output: Path, k: int, filters: Any, json: bool
+) -> None:
+    import numpy as np
+
+    from nptas.tables import check_table_path, write_table
+
+    check_target(output, inputs=[file, log, options.catalog])
+    check_table_path(output)
+    with progress_bar("Reading") as progress:
+        model, clicks = load(file), options.read(log)
+        progress("Recommending", 0, None)
+        lists = model.recommend_batch(clicks, k, **filters)
+        progress("Writing", 0, None)
+        session, position = np.nonzero(lists.codes >= 0)
+        columns = {
+            "session": np.array(clicks.session_ids, object)[session],
+            "rank": position + 1,
+            "item": np.array(model.store.items.texts, object)[lists.codes[session, position]],
+            "score": lists.scores[session, position],
+        }
+        write_table(output, columns)
+    if json:
+        print_json({"file": str(output), "sessions": len(lists), "rows": len(session)})
+    else:
+        say(f"Wrote the lists of {len(lists):,} sessions to {output}.")

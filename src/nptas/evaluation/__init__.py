@@ -1,0 +1,1 @@
+"""Splits, replay, metrics and significance."""
