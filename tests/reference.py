@@ -1,6 +1,7 @@
 """The formulas of docs/method.md in plain Python, sharing nothing with the kernels."""
 
 from collections import defaultdict
+from itertools import pairwise
 from math import exp, isnan, log, sqrt
 
 from logs import in_time_order
@@ -14,7 +15,7 @@ class Session:
         if len(clicks[0]) == 3:
             stays = [typical_dwell if isnan(click[2]) else click[2] for click in clicks]
         else:
-            stays = [b[1] - a[1] for a, b in zip(clicks, clicks[1:], strict=False)]
+            stays = [b[1] - a[1] for a, b in pairwise(clicks)]
             stays.append(typical_dwell)
         if sum(stays) == 0:
             stays = [1] * len(stays)

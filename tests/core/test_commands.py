@@ -26,7 +26,9 @@ def folder(tmp_path_factory):
     with (folder / "clicks.csv").open("w", newline="") as file:
         rows = (click[:3] for click in nptas.simulate(400, articles=60))
         csv.writer(file).writerows([("session", "item", "time"), *rows])
-    fitted = output("fit", folder / "clicks.csv", "-o", folder / "model.nptas", "--set", "sample=none")
+    fitted = output(
+        "fit", folder / "clicks.csv", "-o", folder / "model.nptas", "--set", "sample=none"
+    )
     assert fitted["params"]["sample"] is None
     return folder
 

@@ -188,7 +188,9 @@ def test_replay_goes_on_across_runs_of_cases():
     split = by_time(nptas.simulate(4000), nptas.clicks.simulator.START, None, "live", "all")
     model = nptas.Trending().fit(split.train)
     assert len(list(play_built_in(model, split.replay, 5))) > 1
-    assert model.store.index.state["clicks"] == len(split.replay.log.before(split.replay.cutoffs[-1]))
+    assert model.store.index.state["clicks"] == len(
+        split.replay.log.before(split.replay.cutoffs[-1])
+    )
 
 
 def test_intervals_resample_sessions_not_cases():

@@ -10,7 +10,9 @@ from logs import ITEMS, click_rows, dwells, log_of, parse, times
 import nptas
 from nptas.models.registry import create
 
-EXAMPLE = parse("A@0 B@60 C@65 D@185", "B@1800 E@1890 C@1900", "F@3000 A@3030 E@3230", "F@3300 G@3340")
+EXAMPLE = parse(
+    "A@0 B@60 C@65 D@185", "B@1800 E@1890 C@1900", "F@3000 A@3030 E@3230", "F@3300 G@3340"
+)
 EXAMPLE_PARAMS = {
     "position_scale": 2,
     "dwell_scale": 1,
@@ -55,7 +57,11 @@ COMMON = {
     "sample": st.sampled_from([None, 1, 2, 4]),
     "repeats": st.booleans(),
 }
-TIMED = {"position_scale": scale, "distance_scale": scale, "recency_scale": st.sampled_from([200, 5000])}
+TIMED = {
+    "position_scale": scale,
+    "distance_scale": scale,
+    "recency_scale": st.sampled_from([200, 5000]),
+}
 PARAMS = {
     "sknn": {"similarity": st.sampled_from(["jaccard", "cosine"])},
     "vsknn": {},

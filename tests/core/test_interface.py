@@ -91,7 +91,9 @@ def rewritten(model, path, **changes):
         arrays = dict(archive)
     header = json.loads(arrays["header"].tobytes()) | changes.pop("header", {})
     with path.open("wb") as file:
-        np.savez(file, **arrays | changes | {"header": np.array(bytearray(json.dumps(header), "ascii"))})
+        np.savez(
+            file, **arrays | changes | {"header": np.array(bytearray(json.dumps(header), "ascii"))}
+        )
     return path
 
 

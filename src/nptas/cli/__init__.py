@@ -7,7 +7,7 @@ from cyclopts import App
 from nptas.cli.output import fail
 from nptas.errors import NptasError
 
-COMMANDS = ()
+COMMANDS = ("demo", "inspect", "fit", "recommend", "evaluate")
 
 app = App(
     name="nptas",

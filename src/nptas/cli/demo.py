@@ -6,7 +6,9 @@ from nptas.cli.progress import progress_bar
 from nptas.cli.recommend import print_explanation
 from nptas.models.registry import DEFAULT_MODEL, create
 
-MODELS = tuple(dict.fromkeys((DEFAULT_MODEL, "nptas", "vstan", "stan", "vsknn", "sknn", "trending")))
+MODELS = tuple(
+    dict.fromkeys((DEFAULT_MODEL, "nptas", "vstan", "stan", "vsknn", "sknn", "trending"))
+)
 
 
 def run(*, sessions: int = 20_000, seed: int = 0, json: JsonFlag = False) -> None:

@@ -45,12 +45,19 @@ def run(
     held = {name: int(state[name]) for name in ("clicks", "sessions")}
     if json:
         items = len(clicks.item_ids)
-        print_json({"model": chosen.label, "file": str(output), **held, "items": items, "params": params})
+        print_json(
+            {"model": chosen.label, "file": str(output), **held, "items": items, "params": params}
+        )
         return
-    say(f"Saved {chosen.label} to {output}: {held['clicks']:,} clicks in {held['sessions']:,} sessions.")
+    size = "{clicks:,} clicks in {sessions:,} sessions".format(**held)
+    say(f"Saved {chosen.label} to {output}: {size}.")
     given = chosen.given.as_dict()
     rows = (
-        (name, f"{value:g}" if isinstance(value, float) else value, "from the log" * (given[name] is None))
+        (
+            name,
+            f"{value:g}" if isinstance(value, float) else value,
+            "from the log" * (given[name] is None),
+        )
         for name, value in params.items()
         if value is not None
     )

@@ -102,7 +102,7 @@ class Clicks:
 
     @cached_property
     def dwell_known_at(self) -> Seconds:
-        """When each `dwell` could first be known; NaN where it says no more than `pending_dwell`."""
+        """When each `dwell` could first be known; NaN where it equals `pending_dwell`."""
         if self.has_dwell_column:
             return self.time + self.dwell
         # That a gap is made up shows only when the next click comes.
@@ -110,7 +110,7 @@ class Clicks:
         return np.where(np.isnan(self.dwell), following, np.nan)
 
     def before(self, time: float) -> Self:
-        """What was known strictly before a time: earlier clicks, and dwell times that had run out."""
+        """What was known strictly before a time: clicks, and dwell times that had run out."""
         rows = slice(0, int(np.searchsorted(self.time, time)))
         dwell = np.where(self.dwell_known_at[rows] >= time, self.pending_dwell, self.dwell[rows])
         return replace(self.take(rows), dwell=dwell)

@@ -102,7 +102,10 @@ def _browse(
         count = len(visitor)
         mistake, mood = random.random(count) < misclicks, random.random(count)
         low, high = np.zeros(count, np.int64), np.full(count, len(site.story))
-        for group, chance in (site.topic, _FOLLOWS_STORY + _KEEPS_TOPIC), (site.story, _FOLLOWS_STORY):
+        for group, chance in (
+            (site.topic, _FOLLOWS_STORY + _KEEPS_TOPIC),
+            (site.story, _FOLLOWS_STORY),
+        ):
             stays = (mood < chance) & (meant >= 0) & ~mistake
             low[stays] = np.searchsorted(group, group[meant[stays]])
             high[stays] = np.searchsorted(group, group[meant[stays]], side="right")

@@ -112,7 +112,7 @@ class _Caller:
 
 
 def _lenient(method: Callable[..., Any] | None) -> Callable[..., Any]:
-    """The method, ignoring keywords that it does not take. With no method, one that does nothing."""
+    """The method, ignoring keywords that it does not take. For None, one that does nothing."""
     if method is None:
         return lambda *values, **named: None
     taken = inspect.signature(method).parameters

@@ -70,7 +70,11 @@ class Evaluation:
 
     def as_dict(self) -> dict[str, Any]:
         setup = {name: getattr(self.split, name) for name in ("protocol", "targets", "lag")}
-        return setup | {"results": self.results, "comparisons": self.comparisons, "notes": self.notes}
+        return setup | {
+            "results": self.results,
+            "comparisons": self.comparisons,
+            "notes": self.notes,
+        }
 
     def table(self) -> TextTable:
         metrics = [*GAINS, "ild", "coverage"]

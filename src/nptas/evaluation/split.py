@@ -45,7 +45,7 @@ def by_time(
         test_from = _last_tenth(clicks, until)
     ends = _cases(clicks, test_from, until, targets)
     cutoffs = _cutoffs(clicks, ends, protocol, test_from) - lag
-    since = min(test_from, cutoffs.min())
+    since = (test_from // HOUR * HOUR if protocol == "hourly" else test_from) - lag
     train = clicks.before(since)
     if len(train) == 0 and protocol == "static":
         raise NptasError(f"there is nothing to train on before {format_time(since)}")

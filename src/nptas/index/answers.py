@@ -12,7 +12,13 @@ from nptas.index.trending import decayed_count, hottest
 
 @kernel
 def answer(
-    index: Record, work: Record, events: Rows, own_place: int, given: Rows, items: Rows, scores: Rows
+    index: Record,
+    work: Record,
+    events: Rows,
+    own_place: int,
+    given: Rows,
+    items: Rows,
+    scores: Rows,
 ) -> int:
     """Write the best items and their scores for one session. Returns how many there are.
 

@@ -12,7 +12,7 @@ QUORUM = 30
 
 @kernel
 def tick(clock: Record, time: float, opens_session: bool) -> float:
-    """Take in one click. Returns how far ahead of the clock it is left."""
+    """Take in one click. Returns its lead: how much earlier than its date it is to be counted."""
     if clock.opened == 0:
         clock.now = clock.last_opening = time
         clock.pace = FIRST_PACE
@@ -27,8 +27,10 @@ def tick(clock: Record, time: float, opens_session: bool) -> float:
         clock.rival = time
         clock.votes += opens_session
         if clock.votes < min(QUORUM, clock.opened // 5, leap // reach):
-            return leap
-    clock.votes = 0
+            # It counts as a click of now; each further one in a row counts for less.
+            clock.waiting += 1
+            return leap + (clock.waiting - 1) * reach
+    clock.votes = clock.waiting = 0
     clock.now = max(clock.now, time)
     return 0.0
 

@@ -28,7 +28,7 @@ def forget(index: Record, place: int) -> None:
 def describe_items(
     index: Record, count: int, items: Rows, times: Rows, categories: Rows, bounds: Rows
 ) -> None:
-    """Make room for `count` items, and set the (published, expires) times and categories of some."""
+    """Make room for `count` items, and set some items' (published, expires) and categories."""
     reserve_items(index, count)
     for at in range(len(items)):
         facts = row(index.facts, FACTS, items[at])
@@ -39,7 +39,14 @@ def describe_items(
 
 @entry
 def answer_one(
-    index: Record, work: Record, events: Rows, own_place: int, given: Rows, k: int, items: Rows, scores: Rows
+    index: Record,
+    work: Record,
+    events: Rows,
+    own_place: int,
+    given: Rows,
+    k: int,
+    items: Rows,
+    scores: Rows,
 ) -> int:
     return answer(index, work, events, own_place, given, items[:k], scores[:k])
 

@@ -20,6 +20,7 @@ def set_filter(
     given: tuple[bool, bool],
     max_age: float,
     now: float,
+    known_items: int,
 ) -> None:
     """Replace the workspace's filter. `given` says whether `only` and `categories` apply."""
     marks = at_least(work.marks, BYTE, index.items.size)
@@ -34,12 +35,12 @@ def set_filter(
     for item in only:
         marks[item] |= LISTED
     work.has_only, work.has_categories = given
-    work.max_age, work.now = max_age, now
+    work.max_age, work.now, work.known_items = max_age, now, known_items
 
 
 @inlined
 def allowed(index: Record, work: Record, item: int) -> bool:
-    if row(work.marks, BYTE, item) != LISTED * work.has_only:
+    if row(work.marks, BYTE, item) != LISTED * work.has_only or item >= work.known_items:
         return False
     if index.any_expiry or work.has_categories or work.max_age < math.inf:
         return _facts_allow(index, work, row(index.facts, FACTS, item))

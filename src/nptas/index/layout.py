@@ -24,7 +24,7 @@ CLICK = np.dtype(
         ("share", "f4"),  # d(i,s) on the item's last click in the session, -1 on earlier ones
         ("offset", "f4"),  # seconds since the session's start
         ("dwell", "f4"),
-        ("lead", "f4"),  # how far ahead of the clock it was dated; it counts as that much earlier
+        ("lead", "f4"),  # it counts as this much earlier, if it was dated far ahead of the clock
         ("context", "i4"),
     ]
 )
@@ -63,6 +63,7 @@ CLOCK = np.dtype(
         ("last_opening", "f8"),
         ("rival", "f8"),  # the latest of the current run of clicks that are far ahead
         ("votes", "f8"),  # sessions in that run
+        ("waiting", "f8"),  # clicks since the last one that was not far ahead
     ]
 )
 
@@ -141,6 +142,7 @@ WORKSPACE = np.dtype(
         ("neighbor_count", "i8"),
         ("has_only", "i8"),
         ("has_categories", "i8"),
+        ("known_items", "i8"),
         ("max_age", "f8"),
         ("now", "f8"),  # for ages and expiry; NaN is the index's clock
     ]

@@ -16,7 +16,8 @@ ERASED = 0xFF  # occurs in no UTF-8 text
 
 @kernel
 def find_session(index: Record, name: Rows) -> int:
-    shard, code = _hash(index, name)
+    number, code = _hash(index, name)
+    shard = row(index.name_shards, NAME_SHARD, number)
     slots = rows(shard.slots, NAME_SLOT)
     for probe in range(len(slots)):
         slot = slots[(code + probe) & (len(slots) - 1)]
@@ -31,7 +32,8 @@ def find_session(index: Record, name: Rows) -> int:
 @kernel
 def open_session(index: Record, name: Rows, start: float) -> int:
     """Add a session under a name that is not in use."""
-    shard, code = _hash(index, name)
+    number, code = _hash(index, name)
+    shard = row(index.name_shards, NAME_SHARD, number)
     if 4 * shard.used >= 3 * shard.slots.size:
         _rebuild(index, shard)
     place = add_session(index, name, start)
@@ -47,14 +49,14 @@ def erase_name(index: Record, place: int) -> None:
 
 
 @inlined
-def _hash(index: Record, name: Rows) -> tuple[Record, int]:
+def _hash(index: Record, name: Rows) -> tuple[int, int]:
     """The name's shard, and a non-zero code. Seeded, since visitors may choose their names."""
     state = index.hash_seed
     for byte in name:
         state = (state ^ np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15)
         state ^= state >> np.uint64(29)
-    shard = row(index.name_shards, NAME_SHARD, (state >> np.uint64(40)) % np.uint64(NAME_SHARDS))
-    return shard, np.int64(np.uint32(state)) | 1 << 31  # type: ignore[return-value]
+    shard = np.int64(state >> np.uint64(40)) % NAME_SHARDS
+    return shard, np.int64(np.uint32(state)) | 1 << 31
 
 
 @inlined
@@ -92,4 +94,4 @@ def _rebuild(index: Record, shard: Record) -> None:
     extend(shard.slots, NAME_SLOT, size)
     shard.used = 0
     for at in range(count):
-        _put(shard, np.int64(kept[at].hash), kept[at].serial)  # type: ignore[arg-type]
+        _put(shard, np.int64(kept[at].hash), kept[at].serial)

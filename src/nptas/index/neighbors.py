@@ -78,7 +78,7 @@ def _merge(
         result.overlap, result.place = weight * posting.weight, place_of(index, posting.serial)
         result.anchor, result.shared = anchor, 1
         new, count = new - one, count + one
-    return np.int64(count)  # type: ignore[return-value]
+    return np.int64(count)
 
 
 @inlined

@@ -6,6 +6,8 @@ from nptas.index.buffers import BYTE, INT32, extend, insert, release, remove, ro
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import CLICK, PAGE, PAGE_BITS, PAGE_SESSIONS, SESSION
 
+_SLOT = PAGE_SESSIONS - 1
+
 
 @inlined
 def serial_of(index: Record, place: int) -> np.uint32:
@@ -15,31 +17,31 @@ def serial_of(index: Record, place: int) -> np.uint32:
 @inlined
 def place_of(index: Record, serial: int) -> int:
     """Negative once the session's page has expired."""
-    return np.int64(np.int32(np.int64(serial) - index.base_serial))  # type: ignore[return-value]
+    return np.int64(np.int32(np.int64(serial) - index.base_serial))
 
 
 @inlined
-def _locate(index: Record, place: int) -> tuple[Record, int]:
-    return row(index.pages, PAGE, place >> PAGE_BITS), place & (PAGE_SESSIONS - 1)
+def _page(index: Record, place: int) -> Record:
+    return row(index.pages, PAGE, place >> PAGE_BITS)
 
 
 @inlined
 def session_at(index: Record, place: int) -> Record:
-    page, slot = _locate(index, place)
+    page, slot = _page(index, place), place & _SLOT
     return row(page.sessions, SESSION, slot)
 
 
 @inlined
 def clicks_of(index: Record, place: int) -> Rows:
     """In time order. Empty for a session that has been forgotten."""
-    page, slot = _locate(index, place)
+    page, slot = _page(index, place), place & _SLOT
     begin, end = row(page.sessions, SESSION, slot), row(page.sessions, SESSION, slot + 1)
     return span(page.clicks, CLICK, begin.begin, end.begin)
 
 
 @inlined
 def name_of(index: Record, place: int) -> Rows:
-    page, slot = _locate(index, place)
+    page, slot = _page(index, place), place & _SLOT
     begins = rows(page.name_begins, INT32)
     return span(page.names, BYTE, begins[slot], begins[slot + 1])
 
@@ -51,7 +53,7 @@ def add_session(index: Record, name: Rows, start: float) -> int:
         page = extend(index.pages, PAGE, 1)[0]
         extend(page.sessions, SESSION, 1)
         extend(page.name_begins, INT32, 1)
-    page, _ = _locate(index, place)
+    page = _page(index, place)
     stored = extend(page.names, BYTE, len(name))
     for at in range(len(name)):
         stored[at] = name[at]
@@ -66,7 +68,7 @@ def add_session(index: Record, name: Rows, start: float) -> int:
 @kernel
 def resize_session(index: Record, place: int, position: int, change: int) -> None:
     """Open `change` zeroed clicks at `position`, or remove that many if it is negative."""
-    page, slot = _locate(index, place)
+    page, slot = _page(index, place), place & _SLOT
     sessions = rows(page.sessions, SESSION)
     if change > 0:
         insert(page.clicks, CLICK, sessions[slot].begin + position, change)

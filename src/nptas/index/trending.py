@@ -49,7 +49,9 @@ def count_click(index: Record, code: int, time: float, sign: int) -> None:
 
 @inlined
 def decayed_count(index: Record, code: int) -> float:
-    return math.exp(row(index.items, ITEM, code).heat - index.clock.now / index.method.trending_scale)
+    return math.exp(
+        row(index.items, ITEM, code).heat - index.clock.now / index.method.trending_scale
+    )
 
 
 @kernel

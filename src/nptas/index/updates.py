@@ -93,8 +93,10 @@ def expire(index: Record, budget: int) -> None:
         clicks = clicks_of(index, index.oldest)
         budget -= max(1, len(clicks))
         if len(clicks) > 0:
-            in_date = counted_time(index, index.oldest, clicks[0]) >= cutoff
-            if in_date and index.clicks <= index.method.max_clicks:
+            date = session_at(index, index.oldest).start
+            if date > index.clock.now:  # a stray must not hold up those behind it
+                date = counted_time(index, index.oldest, clicks[0])
+            if date >= cutoff and index.clicks <= index.method.max_clicks:
                 return
             forget_session(index, index.oldest)
         index.oldest += 1

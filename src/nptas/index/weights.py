@@ -22,7 +22,7 @@ def decay(exponent: float) -> float:
     series = 0.0
     for coefficient in _TAYLOR:
         series = series * rest + coefficient
-    return series * np.int64((twos + 1023) << 52).view(np.float64)  # type: ignore[return-value]
+    return series * np.int64((twos + 1023) << 52).view(np.float64)
 
 
 @inlined

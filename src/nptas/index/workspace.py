@@ -26,6 +26,8 @@ class Filter(NamedTuple):
     categories: Rows | None = None
     max_age: float = math.inf
     now: float = math.nan
+    # Items that arrive during a batch may be ones that its sessions hold, or that it excludes.
+    known_items: int = 2**31
 
 
 NO_FILTER = Filter()
@@ -36,7 +38,7 @@ class Workspace:
 
     def __init__(self, idle: list["Workspace"]) -> None:
         array = np.zeros(1, WORKSPACE)
-        array["max_age"], array["now"] = NO_FILTER.max_age, NO_FILTER.now
+        array[["max_age", "now", "known_items"]] = NO_FILTER[3:]
         self.state: Record = array[0]
         self.items, self.scores = np.empty(LONGEST_LIST, np.int32), np.empty(LONGEST_LIST)
         self.busy = threading.Lock()

@@ -95,10 +95,9 @@ class Model:
         `session` if its clicks were observed, so that it is not its own neighbor.
         """
         store = self._store
-        events = np.array(requests.encode_session(store, items, times, dwell, context), EVENT)
-        wanted, k = requests.encode_filter(store, filters), requests.list_length(k, store)
         with store.index.reading() as work:
-            return self._answer(store, work, events, session, k, wanted)
+            events = requests.encode_session(store, items, times, dwell, context)
+            return self._answer(store, work, events, session, k, filters)
 
     def explain(
         self,
@@ -113,10 +112,9 @@ class Model:
     ) -> explanation.Explanation:
         """The list that `recommend` gives, with the neighbors and weights behind each item."""
         store = self._store
-        events = np.array(requests.encode_session(store, items, times, dwell, context), EVENT)
-        wanted, k = requests.encode_filter(store, filters), requests.list_length(k, store)
         with store.index.reading() as work:
-            top = self._answer(store, work, events, session, k, wanted)
+            events = requests.encode_session(store, items, times, dwell, context)
+            top = self._answer(store, work, events, session, k, filters)
             return self._explain(store, work, top)
 
     def recommend_batch(
@@ -129,12 +127,13 @@ class Model:
     ) -> Batch:
         """One list for each list of items, or for each session of a log, on all cores."""
         store = self._store
-        wanted, k = requests.encode_filter(store, filters), requests.list_length(k, store)
+        known = int(store.index.state["items"]["size"])
+        wanted = requests.encode_filter(store, filters)._replace(known_items=known)
         if isinstance(sessions, Clicks):
             queries, names = requests.encode_log(store, sessions), pack_names(sessions.session_ids)
         else:
             queries, names = requests.encode_sessions(store, sessions), NO_NAMES
-        k = min(k, max(1, len(store.items)))
+        k = min(requests.list_length(k, store), max(1, known))
         return Batch(*self.play(queries, k, names, wanted=wanted, threads=threads), store.items.ids)
 
     def observe(
@@ -222,15 +221,21 @@ class Model:
         return msgspec.structs.replace(self.given, **{n: found[n] for n in unset if n in found})
 
     def _answer(
-        self, store: Store, work: Workspace, events: Rows, session: Id | None, k: int, wanted: Filter
+        self,
+        store: Store,
+        work: Workspace,
+        clicks: requests.Events,
+        session: Id | None,
+        k: int,
+        filters: Filters,
     ) -> Recommendations:
-        index = store.index
+        index, events, k = store.index, np.array(clicks, EVENT), requests.list_length(k, store)
         place = NO_SESSION if session is None else index.place_of(id_text(session))
         given = _NO_SCORES
         if self.frozen:
             scores = self._score(unnamed_queries(events, np.array([0, len(events)])))
             given = given if scores is None else scores[0]
-        work.use(index.state, wanted)
+        work.use(index.state, requests.encode_filter(store, filters))
         found = entries.answer_one(
             index.state, work.state, events, place, given, k, work.items, work.scores
         )

@@ -58,7 +58,9 @@ def of_last_query(store: Store, work: Workspace, top: Recommendations) -> Explan
     for at, (similarity, _, term, _) in enumerate(found.tolist()):
         session = decode_name(names.text[names.bounds[at] : names.bounds[at + 1]])
         anchor = ids[terms[term]["item"]]
-        neighbors.append(Neighbor(session, similarity, anchor, clicked[bounds[at] : bounds[at + 1]]))
+        neighbors.append(
+            Neighbor(session, similarity, anchor, clicked[bounds[at] : bounds[at + 1]])
+        )
         for weight, code in cast[ends[at] : ends[at + 1]]:
             if ids[code] in votes and weight > 0:
                 votes[ids[code]].append(Vote(session, weight))

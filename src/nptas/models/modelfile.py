@@ -20,7 +20,7 @@ from nptas.models.store import Holdings
 
 FORMAT = 1
 
-_CLOCK = ("now", "pace", "opened", "last_opening", "rival", "votes")
+_CLOCK = ("now", "pace", "opened", "last_opening", "rival", "votes", "waiting")
 _COLUMNS = {"item": "<i4", "context": "<i4", "time": "<f8", "dwell": "<f4", "lead": "<f4"}
 _WEIGHTS = "weights/"
 
@@ -63,7 +63,7 @@ def write(path: PathLike, snapshot: Snapshot) -> None:
 
 def read(path: PathLike) -> Snapshot:
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise ModelFileError(f"cannot open model file {path}: {error.strerror}") from error
     try:

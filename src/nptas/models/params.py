@@ -16,7 +16,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 # May be given as text with a unit, such as "90m".
 Duration = Annotated[float, Meta(ge=1e-3)]
 
-DURATIONS = frozenset({"recency_scale", "retention", "staleness", "trending_scale", "typical_dwell"})
+DURATIONS = frozenset(
+    {"recency_scale", "retention", "staleness", "trending_scale", "typical_dwell"}
+)
 
 
 class Params(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

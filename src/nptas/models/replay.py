@@ -57,9 +57,9 @@ def case_ends(log: Clicks, begin: float, end: float, last_only: bool) -> Indices
     session = log.session[log.by_session[ends]]
     to_come = log.bounds[session + 1] - 1 - ends
     if last_only:
-        return ends[to_come == 1]
+        return np.compress(to_come == 1, ends)
     # One crawler would otherwise outweigh thousands of people.
-    return ends[(to_come > 0) & (ends - log.bounds[session] < LONGEST_SESSION)]
+    return np.compress((to_come > 0) & (ends - log.bounds[session] < LONGEST_SESSION), ends)
 
 
 def in_order(log: Clicks, ends: Indices, cutoffs: Seconds, since: float) -> Replay:

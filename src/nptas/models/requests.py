@@ -18,6 +18,8 @@ from nptas.index.layout import EVENT, LONGEST_SESSION
 from nptas.index.workspace import LONGEST_LIST, NO_FILTER, Filter
 from nptas.models.store import Context, Store
 
+Events = list[tuple[int, int, float, float]]
+
 
 class Filters(TypedDict, total=False):
     """Limits on a list. They hold for filled items too."""
@@ -30,9 +32,9 @@ class Filters(TypedDict, total=False):
 
 
 def list_length(k: Any, store: Store) -> int:
-    if (type(k) is not int and not isinstance(k, Integral)) or k < 1:
+    if (type(k) is not int and not isinstance(k, Integral)) or int(k) < 1:
         raise NptasError(f"k is a whole number of at least 1, not {k!r}")
-    if k > LONGEST_LIST < len(store.items):
+    if int(k) > LONGEST_LIST < len(store.items):
         raise NptasError(f"k is at most {LONGEST_LIST:,}, not {k:,}")
     return min(int(k), LONGEST_LIST)
 
@@ -74,7 +76,7 @@ def encode_session(
     times: Iterable[Any] | None = None,
     dwell: Iterable[float | None] | None = None,
     context: Context | None = None,
-) -> list[tuple[int, int, float, float]]:
+) -> Events:
     """The session's latest clicks in time order, as EVENT tuples."""
     items = _several(items)
     stays: Iterable[float] = repeat(UNTIL_NEXT_CLICK)
@@ -97,7 +99,7 @@ def encode_session(
 
 
 def encode_sessions(store: Store, sessions: Iterable[Iterable[Id]]) -> Queries:
-    events: list[tuple[int, int, float, float]] = []
+    events: Events = []
     bounds = [0]
     for items in sessions:
         if isinstance(items, str | int):

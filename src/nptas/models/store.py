@@ -106,7 +106,7 @@ class Store:
             self._describe(catalog)
 
     def adopt(self, clicks: Clicks) -> tuple[Codes, Codes]:
-        """Give codes to another log's items and contexts. An item without clicks is never listed."""
+        """Give codes to another log's items and contexts. No unclicked item is ever listed."""
         with self.index.writing():
             for text in clicks.item_ids:
                 if self.items.find(text) is None:
