@@ -16,7 +16,7 @@ from nptas.files import PathLike, replacing
 from nptas.index.batches import Columns, Names, bounds_of
 from nptas.index.jit import Rows
 from nptas.index.live import Contents
-from nptas.models.store import Holdings
+from nptas.models.holdings import Holdings
 
 FORMAT = 1
 

@@ -20,8 +20,9 @@ _VARIANTS = {
 
 
 class NPTASParams(TimeAwareParams, frozen=True, kw_only=True):
-    dwell_scale: Scale = 1.0
-    position_mix: Share = 0.5
+    position_scale: Scale = 2.0
+    dwell_scale: Scale = 2.0
+    position_mix: Share = 0.3
     dwell_gap_scale: Scale = 0.5
     distance_mix: Share = 0.9
     typical_dwell: Annotated[float, Meta(ge=0, le=1e12)] | None = None

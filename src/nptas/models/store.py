@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,20 +12,11 @@ from nptas.errors import NptasError
 from nptas.index import entries
 from nptas.index.batches import Columns, bounds_of, pack_names
 from nptas.index.layout import EVENT, NO_SESSION
-from nptas.index.live import Contents, LiveIndex, name_bytes
+from nptas.index.live import LiveIndex, name_bytes
+from nptas.models.holdings import Holdings
 from nptas.models.vocabulary import Vocabulary
 
 Context = Mapping[str, object]
-
-
-class Holdings(NamedTuple):
-    """A store's data, apart from any method."""
-
-    contents: Contents
-    item_ids: Sequence[str]
-    contexts: Sequence[Mapping[str, str]]
-    catalog: Catalog
-    has_dwell_column: bool
 
 
 class Store:
