@@ -129,7 +129,7 @@ def test_a_step_changes_only_the_vectors_of_its_inputs_targets_and_draws(shared)
     changed = {
         name: set(np.flatnonzero((weight != before[name]).any(axis=1)))
         for name, weight in weights_of(network).items()
-        if len(weight) == 1000
+        if weight.ndim == 2 and len(weight) == 1000
     }
     scored = {2, 4, *sampler_of([1] * 1000).draw(5)}
     if shared:

@@ -100,7 +100,7 @@ def test_training_stops_early_and_returns_to_its_best_epoch():
     params, network, scores = trained_stamp(noise, epochs=50, catch_up=False)
     assert len(scores) < 50
     assert scores[-1] < max(scores)
-    assert validation_score(network.eval(), *sessions_of(noise).split(180), params) == max(scores)
+    assert validation_score(network, sessions_of(noise[180:]), params) == max(scores)
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 
 from nptas.clicks.log import Indices
-
-Weights = NDArray[np.float64]
 
 
 class Candidates(NamedTuple):
@@ -23,7 +21,7 @@ class Candidates(NamedTuple):
     target: Tensor  # (batch,) the column of each row's target
 
     @classmethod
-    def of(cls, items: Indices, weights: Weights, targets: Indices, to: torch.device) -> Self:
+    def of(cls, items: Indices, weights: ArrayLike, targets: Indices, to: torch.device) -> Self:
         """`items` are ascending and hold all `targets`."""
         return cls(
             torch.as_tensor(items, device=to),
@@ -45,7 +43,8 @@ class Sampler:
     def draw(self, count: int) -> Indices:
         # Sorted points make the search several times faster.
         points = np.sort(self._random.random(count)) * self._cumulative[-1]
-        return np.searchsorted(self._cumulative, points, side="right")
+        drawn: Indices = np.searchsorted(self._cumulative, points, side="right")
+        return drawn
 
     def in_batch_and_drawn(self, targets: Indices, count: int, logq: float) -> Candidates:
         """GRU4Rec's: each target and each draw counts once, over its popularity ** logq."""

@@ -34,7 +34,7 @@ class RowOptimizer(ABC):
                 self._update(gradient, *state)
                 continue
             # Several times faster than `coalesce` on a CPU.
-            rows, place = gradient._indices()[0].unique(return_inverse=True)
+            rows, place = torch.unique(gradient._indices()[0], return_inverse=True)
             parts = [whole.index_select(0, rows) for whole in state]
             self._update(
                 torch.zeros_like(parts[0]).index_add_(0, place, gradient._values()), *parts

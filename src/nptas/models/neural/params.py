@@ -2,21 +2,20 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+from nptas.models.params import Params, Share
 
 Count = Annotated[int, Meta(ge=1, le=100_000)]
 Size = Annotated[int, Meta(ge=1, le=4096)]
 Negatives = Annotated[int, Meta(ge=0, le=1_000_000)]
-Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Annotated[float, Meta(gt=0, le=1)]
 BelowOne = Annotated[float, Meta(ge=0, lt=1)]
 Weight = Annotated[float, Meta(ge=0, le=100)]
 
 
-class NeuralParams(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class NeuralParams(Params, frozen=True, kw_only=True):
     """What the three models share."""
 
-    repeats: bool = False
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     size: Size = 100  # of item vectors and hidden layers
     epochs: Count = 10  # at most

@@ -20,7 +20,7 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(cls, prefixes: Prefixes, item_count: int) -> Self:
-        keys, node = (prefixes.owner * item_count + prefixes.items).unique(return_inverse=True)
+        keys, node = torch.unique(prefixes.owner * item_count + prefixes.items, return_inverse=True)
         within = prefixes.owner[1:] == prefixes.owner[:-1]
         return cls(keys % item_count, node, node[:-1][within], node[1:][within])
 

@@ -21,7 +21,7 @@ LEAST_GAIN = 0.01
 
 
 class Trained(NamedTuple):
-    network: Network
+    network: Network  # on the CPU
     validation_scores: list[float]  # NDCG@20 after each epoch; empty if nothing was held out
 
 
@@ -49,11 +49,12 @@ def train(build: Callable[[], Network], sessions: Sessions, params: NeuralParams
         def learn(part: Sessions, known: Sessions) -> None:
             clicks = np.bincount(known.items, minlength=network.vectors.num_embeddings)
             sampler = Sampler(clicks, params.sample_alpha, random, network.device)
+            network.learned.copy_(torch.as_tensor(clicks > 0))
             network.train()
             for loss in network.losses(part, batch_size, sampler, random):
                 torch.autograd.backward(loss)
                 optimizer.step()
-            if not all(weight.isfinite().all() for weight in network.parameters()):
+            if not network.is_finite():
                 raise NptasError("training diverged: lower learning_rate")
 
         scores: list[float] = []
@@ -62,7 +63,7 @@ def train(build: Callable[[], Network], sessions: Sessions, params: NeuralParams
             learn(older, known=older)
             if not len(newest):
                 continue
-            scores.append(validation_score(network, older, newest, params))
+            scores.append(validation_score(network, newest, params))
             if scores[-1] >= max(scores):
                 best = copy.deepcopy((network, optimizer))
             if has_stalled(scores, params.patience):
@@ -71,7 +72,7 @@ def train(build: Callable[[], Network], sessions: Sessions, params: NeuralParams
         # On news the newest sessions are worth more than all others. One pass: more overfit them.
         if params.catch_up and len(newest):
             learn(newest, known=sessions)
-    return Trained(network.eval(), scores)
+    return Trained(network.cpu().eval(), scores)
 
 
 def has_stalled(scores: list[float], patience: int) -> bool:
@@ -80,18 +81,14 @@ def has_stalled(scores: list[float], patience: int) -> bool:
 
 
 @torch.no_grad()
-def validation_score(
-    network: Network, older: Sessions, newest: Sessions, params: NeuralParams
-) -> float:
-    """NDCG@20 of next clicks in `newest`, among all items of `older`. Other targets are misses."""
+def validation_score(network: Network, newest: Sessions, params: NeuralParams) -> float:
+    """NDCG@20 of next clicks in `newest`, among all learned items. Other targets are misses."""
     network.eval()
     device = network.device
-    unseen = np.bincount(older.items, minlength=network.vectors.num_embeddings) == 0
-    barred = torch.as_tensor(np.where(unseen, -np.inf, 0).astype(np.float32), device=device)
     rows = newest.target_rows[:: 1 + len(newest.target_rows) // VALIDATION_CASES]
     gain = 0.0
     for prefixes, targets in newest.prefixes(rows, 128, params.history, device):
-        scores = network.scores(prefixes).add_(barred)
+        scores = network.learned_scores(prefixes)
         if not params.repeats:
             scores[prefixes.owner, prefixes.items] = -torch.inf
         own = scores.gather(1, torch.as_tensor(targets, device=device)[:, None])
