@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from nptas.models.base import Model as Model
     from nptas.models.interface import Recommendations as Recommendations
     from nptas.models.interface import Recommender as Recommender
+    from nptas.models.neural.models import SRGNN as SRGNN
+    from nptas.models.neural.models import STAMP as STAMP
+    from nptas.models.neural.models import GRU4Rec as GRU4Rec
     from nptas.models.nptas import NPTAS as NPTAS
     from nptas.models.sknn import SKNN as SKNN
     from nptas.models.stan import STAN as STAN

@@ -11,3 +11,7 @@ class LogError(NptasError):
 
 class ModelFileError(NptasError):
     """A model file that is missing, damaged or from a newer release."""
+
+
+class MissingExtraError(NptasError):
+    """A feature whose optional packages are not installed."""

@@ -5,10 +5,13 @@ import pytest
 from logs import log_of, parse
 
 import nptas
+from nptas.errors import MissingExtraError
 from nptas.models.registry import CLASSES, create
 
 # Settings that keep a slow model's training short.
-QUICK = {}
+QUICK = {
+    name: {"size": 16, "epochs": 1, "batch_size": 64} for name in ("gru4rec", "stamp", "srgnn")
+}
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +21,10 @@ def log():
 
 @pytest.fixture(scope="module", params=[name.lower() for name in CLASSES])
 def unfitted(request):
-    return create(request.param, **QUICK.get(request.param, {}))
+    try:
+        return create(request.param, **QUICK.get(request.param, {}))
+    except MissingExtraError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module")

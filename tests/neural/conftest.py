@@ -1,10 +1,11 @@
 import pytest
 
+torch = pytest.importorskip("torch")
 
-@pytest.fixture(autouse=True, scope="package")
+
+@pytest.fixture(autouse=True, scope="module")
 def one_thread():
     """The networks here are tiny: more threads only wait for each other."""
-    torch = pytest.importorskip("torch")
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield

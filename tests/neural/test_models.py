@@ -4,24 +4,24 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
-from nptas.models.registry import create
+from logs import log_of
 
 import nptas
+from nptas.models.registry import create
 
 NAMES = ["gru4rec", "stamp", "srgnn"]
 QUICK = {"size": 16, "epochs": 2, "negatives": 32, "batch_size": 32}
 
 
-def log_of(sessions):
+def log_from(sessions):
     rows = [
         (f"s{number}", item, 1_700_000_000 + 100 * number + at)
         for number, items in enumerate(sessions)
         for at, item in enumerate(items)
     ]
-    return nptas.read_clicks(pd.DataFrame(rows, columns=["session", "item", "time"]))
+    return log_of(rows)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def forks():
     """After "hub", the next click depends on the one before it. "lone" is only ever alone."""
     paths = [[f"from{n}", "hub", f"to{n}"] for n in range(4)]
     paths += [[f"to{n}", f"from{n}", f"aside{n}"] for n in range(4)]
-    return log_of([["lone"]] + [paths[n] for n in np.random.default_rng(0).integers(8, size=500)])
+    return log_from([["lone"]] + [paths[n] for n in np.random.default_rng(0).integers(8, size=500)])
 
 
 @pytest.fixture(scope="module", params=NAMES)
@@ -113,13 +113,13 @@ def test_it_is_labelled_as_frozen(protocol, forks):
 
 @pytest.mark.parametrize("loss", ["cross-entropy", "bpr-max"])
 def test_one_session_is_enough(loss):
-    model = nptas.GRU4Rec(loss=loss, negatives=0).fit(log_of([["a", "b"]]))
+    model = nptas.GRU4Rec(loss=loss, negatives=0).fit(log_from([["a", "b"]]))
     assert model.recommend(["a"]).items == ["b"]
 
 
 def test_a_log_without_next_clicks_is_refused():
     with pytest.raises(nptas.LogError, match="no session has a second"):
-        nptas.SRGNN().fit(log_of([["a"], ["b"]]))
+        nptas.SRGNN().fit(log_from([["a"], ["b"]]))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nptas.errors import ModelFileError, NptasError
+from nptas.errors import MissingExtraError, ModelFileError, NptasError
 from nptas.files import PathLike
 
 if TYPE_CHECKING:
@@ -19,6 +19,9 @@ CLASSES = {
     "STAN": "stan",
     "VSTAN": "vstan",
     "Trending": "trending",
+    "GRU4Rec": "neural.models",
+    "STAMP": "neural.models",
+    "SRGNN": "neural.models",
 }
 VARIANTS = {f"nptas-{variant}": variant for variant in ("w1", "w2", "w3")}
 NAMES = (*(name.lower() for name in CLASSES), *VARIANTS)
@@ -49,5 +52,7 @@ def load(path: PathLike) -> "Model":
     kind = model_class(snapshot.model)
     try:
         return kind.from_snapshot(snapshot)
+    except MissingExtraError:
+        raise
     except (LookupError, ValueError) as error:
         raise modelfile.damaged(path, error) from error

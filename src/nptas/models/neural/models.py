@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from nptas.clicks.log import Clicks
+from nptas.errors import LogError, MissingExtraError
 from nptas.index.batches import Queries
 from nptas.index.jit import Rows
 from nptas.models.base import Model
-
-from nptas.clicks.log import Clicks
-from nptas.errors import LogError, MissingExtraError
 from nptas.models.neural.params import GRU4RecParams, SRGNNParams, STAMPParams
 
 if TYPE_CHECKING:

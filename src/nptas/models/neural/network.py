@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
-from nptas.index.jit import Rows
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from nptas.clicks.log import Indices
+from nptas.index.jit import Rows
 from nptas.models.neural.batches import Prefixes, Sessions
 from nptas.models.neural.losses import Sampler, cross_entropy
 from nptas.models.neural.optimizers import Adam, RowOptimizer

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta
+
 from nptas.models.params import Params, Share
 
 Count = Annotated[int, Meta(ge=1, le=100_000)]
