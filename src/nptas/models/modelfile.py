@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -36,6 +36,11 @@ class Snapshot(NamedTuple):
 
 
 def write(path: PathLike, snapshot: Snapshot) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        write_to(file, snapshot)
+
+
+def write_to(file: IO[bytes], snapshot: Snapshot) -> None:
     held = snapshot.holdings
     names, bounds, columns, clock = held.contents
     header = {
@@ -57,8 +62,7 @@ def write(path: PathLike, snapshot: Snapshot) -> None:
         **{name: getattr(columns, name).astype(t, copy=False) for name, t in _COLUMNS.items()},
         **{_WEIGHTS + name: array for name, array in snapshot.weights.items()},
     }
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+    np.savez(file, allow_pickle=False, **arrays)
 
 
 def read(path: PathLike) -> Snapshot:
@@ -66,8 +70,14 @@ def read(path: PathLike) -> Snapshot:
         file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise ModelFileError(f"cannot open model file {path}: {error.strerror}") from error
+    with file:
+        return read_from(file, path)
+
+
+def read_from(file: IO[bytes], path: PathLike) -> Snapshot:
+    """`path` names the file in errors."""
     try:
-        with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
             if header["format"] > FORMAT:
                 raise ModelFileError(
