@@ -28,6 +28,8 @@ class LogOptions(ReadOptions):
     """A column of categories in the catalogue. Repeat for more."""
     catalog_published: str | None = None
     """The catalogue's column of publish times."""
+    catalog_time_format: str | None = None
+    """As --time-format, for the publish times."""
 
     def read(self, path: Path | str) -> "Clicks":
         """Read the log, and print the reader's notes to stderr."""
@@ -39,7 +41,9 @@ class LogOptions(ReadOptions):
 
     def _catalog(self) -> object:
         columns = self.catalog_item, self.catalog_title, self.catalog_category
-        if self.catalog is None or not (any(columns) or self.catalog_published):
+        if self.catalog is None or not any(
+            [*columns, self.catalog_published, self.catalog_time_format]
+        ):
             return self.catalog
         return read_catalog(
             self.catalog,
@@ -47,7 +51,7 @@ class LogOptions(ReadOptions):
             title=self.catalog_title,
             categories=self.catalog_category,
             published=self.catalog_published,
-            time_format=self.date_order,
+            time_format=self.catalog_time_format or self.date_order,
             timezone=self.timezone,
             encoding=self.encoding,
             skip_bad_rows=self.skip_bad_rows,

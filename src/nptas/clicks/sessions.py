@@ -1,4 +1,4 @@
-"""Cutting clicks into sessions. All arrays here hold one owner's clicks together, in time order."""
+"""Cutting clicks into sessions. The cuts take each owner's clicks together, in time order."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,34 @@ Starts = NDArray[np.bool_]  # whether each click opens a session
 PAPER_SESSION_SECONDS = 1800
 
 
-def grouped_rows(owner: Codes) -> Indices:
-    """As a stable `argsort`, several times faster."""
-    keys = owner.astype(np.int64) << 32 | np.arange(len(owner))
+def by_owner(rows: Indices, owner: Codes, time: Seconds) -> Indices:
+    """The rows with each owner's together, in time order. Many logs are so already."""
+    steps = np.diff(owner[rows])
+    if np.all((steps > 0) | ((steps == 0) & (np.diff(time[rows]) >= 0))):
+        return rows
+    rows = rows[np.argsort(time[rows], kind="stable")]
+    # As a stable `argsort` of the owners, several times faster.
+    keys = owner[rows].astype(np.int64) << 32 | np.arange(len(rows))
     keys.sort()
-    return keys & 0xFFFFFFFF
+    places: Indices = keys & 0xFFFFFFFF
+    return rows[places]
 
 
 def owner_starts(owner: Codes) -> Starts:
-    starts: Starts = np.diff(owner, prepend=-1) != 0
+    starts = np.ones(len(owner), bool)
+    starts[1:] = owner[1:] != owner[:-1]
     return starts
+
+
+def ends(starts: Starts) -> Starts:
+    """Whether each click is the last before a start."""
+    return np.roll(starts, -1)
+
+
+def count_within(starts: Starts) -> Indices:
+    """1, 2, 3 and so on, from 1 again at each start."""
+    places = np.arange(len(starts))
+    return places + 1 - np.maximum.accumulate(places * starts)
 
 
 def cut_when_idle(starts: Starts, time: Seconds, idle: float) -> Starts:
@@ -29,12 +47,17 @@ def cut_when_idle(starts: Starts, time: Seconds, idle: float) -> Starts:
 
 def cut_as_in_paper(starts: Starts, time: Seconds) -> Starts:
     """A click 30 minutes or more after the session's first opens a session."""
+    owner_first = np.flatnonzero(starts)
+    lasting = time[ends(starts)] >= time[owner_first] + PAPER_SESSION_SECONDS
+    rows = np.flatnonzero(np.repeat(lasting, np.diff(owner_first, append=len(starts))))
     # Complex numbers sort by their real part first, so one search finds the owner and the time.
-    keys = np.cumsum(starts) + 1j * time
-    starts = np.append(starts, True)
-    first = np.flatnonzero(starts[:-1])
+    keys = np.cumsum(starts[rows]) + 1j * time[rows]
+    opens = np.append(starts[rows], True)
+    first = np.flatnonzero(opens[:-1])
     while len(first):
         following = np.searchsorted(keys, keys[first] + 1j * PAPER_SESSION_SECONDS)
-        first = following[~starts[following]]
-        starts[first] = True
-    return starts[:-1]
+        first = following[~opens[following]]
+        opens[first] = True
+    starts = starts.copy()
+    starts[rows] = opens[:-1]
+    return starts

@@ -83,7 +83,8 @@ def _dominant_gap(clicks: Clicks, dwell: Seconds) -> Iterator[str]:
         meaning = "These count as unknown dwell times"
     else:
         meaning = "A timer or the export may have made them up"
-    yield f"{counts.max() / counts.sum():.0%} of the gaps between clicks are exactly {gap:g} s. {meaning}."
+    share = counts.max() / counts.sum()
+    yield f"{share:.0%} of the gaps between clicks are exactly {gap:g} s. {meaning}."
 
 
 def _stray_dates(time: Seconds) -> Iterator[str]:
@@ -108,14 +109,14 @@ def _odd_sessions(clicks: Clicks, lengths: Indices) -> Iterator[str]:
     if crawlers := np.count_nonzero(lengths > _MOST_CLICKS_OF_A_PERSON):
         yield (
             f"Sessions too long for a person, with over {_MOST_CLICKS_OF_A_PERSON} clicks:"
-            f" {crawlers:,}. The longest, {clicks.session_ids[lengths.argmax()]!r}, has"
+            f" {crawlers:,}. The longest, {clicks.session_ids[int(lengths.argmax())]!r}, has"
             f" {lengths.max():,} and may be a crawler's."
         )
     spans = clicks.time[clicks.by_session[clicks.bounds[1:] - 1]] - clicks.session_start
     if lasting := np.count_nonzero(spans > _DAY):
         yield (
             f"Sessions that last over a day: {lasting:,}. The longest,"
-            f" {clicks.session_ids[spans.argmax()]!r}, lasts {format_duration(spans.max())}."
+            f" {clicks.session_ids[int(spans.argmax())]!r}, lasts {format_duration(spans.max())}."
             " If these ids are visitors', name their column with --user."
         )
     if lengths.max() == 1:

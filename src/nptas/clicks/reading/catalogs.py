@@ -65,14 +65,14 @@ def read_items(
 
 def _items(rows: Rows, list_separators: dict[str, str]) -> dict[str, Item]:
     codes, ids = rows.ids("item")
-    filled = " || ".join(f"""coalesce(trim("{role}"), '')""" for role in rows.roles)
-    rows.kept &= rows.where(f"{filled} != ''")
-    rows.drop(is_blank(codes, ids), "of the catalogue without an item")
+    rows.drop_itemless(is_blank(codes, ids), "of the catalogue without an item")
     published = np.full(len(codes), np.nan)
     if "published" in rows.roles:
         stated = rows.kept & rows.where(f"lower(trim(published)) NOT IN {literal(list(UNKNOWN))}")
         published = read_times(rows, "published", stated)
-        rows.reject(stated & np.isnan(published), "published", "is not a time (see --time-format)")
+        rows.reject(
+            stated & np.isnan(published), "published", "is not a time (see --catalog-time-format)"
+        )
     split = cache(_split)
     categories: list[tuple[str, ...]] = [()] * len(codes)
     for role, separators in list_separators.items():

@@ -5,7 +5,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_low
@@ -14,9 +13,9 @@ from typing import Any, NamedTuple
 import charset_normalizer
 
 from nptas.clicks.reading.columns import simplified
-from nptas.clicks.reading.files import File
+from nptas.clicks.reading.files import HEAD_BYTES, File
 from nptas.clicks.reading.table import Column, Table, scan_files
-from nptas.clicks.reading.workspace import Workspace, literal
+from nptas.clicks.reading.workspace import Workspace, bad_row, literal
 from nptas.errors import LogError
 
 _SEPARATORS = ",\t;|"
@@ -74,18 +73,24 @@ def find_layout(
     return first
 
 
-def _encoding(file: File, head: bytes) -> str:
-    with suppress(UnicodeDecodeError):
-        if "\0" not in codecs.getincrementaldecoder("utf-8")().decode(head):
-            return "utf_8"
+def _encoding(file: File, content: bytes) -> str:
+    text = content.decode("utf-8", "replace")
+    # Other encodings seldom make valid UTF-8, so a few bad bytes among good ones are only damage.
+    bad = text.rstrip("\ufffd").count("\ufffd")
+    if _is_text(text[:HEAD_BYTES]) and 2 * bad <= len(text) - len(text.encode("ascii", "ignore")):
+        return "utf_8"
     usual = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-    match = charset_normalizer.from_bytes(head, cp_isolation=usual, threshold=1).best()
-    if match is None or "\0" in str(match):
+    match = charset_normalizer.from_bytes(content, cp_isolation=usual, threshold=1).best()
+    if match is None or not _is_text(str(match)[:HEAD_BYTES]):
         raise LogError(
             f"{file.name} is not CSV, JSON Lines, Parquet or xlsx. Unpack it if it is an archive;"
             " if it is text, name its encoding with --encoding."
         )
     return match.encoding
+
+
+def _is_text(text: str) -> bool:
+    return len(re.findall("[\0-\x08]", text)) * 100 <= len(text) + 100
 
 
 def _split(text: str, separator: str) -> Iterator[list[str]]:
@@ -105,7 +110,7 @@ def delimited_table(work: Workspace, files: Sequence[File], layout: Layout) -> T
 
     def tidied() -> Table:
         copies = [_tidy(work, file, layout) for file in files]
-        scan = _scan(copies, replace(layout, separator=",", skip=0))
+        scan = _scan(copies, replace(layout, separator=",", skip=1))
         return replace(table, scan=scan, tidied=None)
 
     columns = [
@@ -114,12 +119,10 @@ def delimited_table(work: Workspace, files: Sequence[File], layout: Layout) -> T
     ]
     names, scan = [file.name for file in files], _scan(files, layout)
     table = Table(names, scan, columns, layout.has_header, layout.cells, row_number, tidied)
-    if codecs.lookup(layout.encoding).name != "utf-8":
-        if not work.options.encoding:
-            work.note(f"The text is not UTF-8: read it as {layout.encoding} (see --encoding).")
-        return tidied()
     # DuckDB skips too much of a file whose lines end in CR CR LF, and takes each space for a break.
-    return tidied() if b"\r\r" in files[0].head() or layout.separator == " " else table
+    is_utf8 = codecs.lookup(layout.encoding).name == "utf-8"
+    plain = is_utf8 and layout.separator != " " and b"\r\r" not in files[0].head()
+    return table if plain else tidied()
 
 
 def _scan(files: Sequence[File], layout: Layout) -> str:
@@ -134,7 +137,7 @@ def _scan(files: Sequence[File], layout: Layout) -> str:
 
 def _records(file: File, layout: Layout, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
     """Each row of data, with the line that it begins on."""
-    with io.TextIOWrapper(file.open(), layout.encoding, newline="") as stream:
+    with io.TextIOWrapper(file.open(), layout.encoding, "surrogateescape", newline="") as stream:
         if stream.read(1) != "\ufeff":
             stream.seek(0)
         reader = csv.reader(stream, delimiter=layout.separator, skipinitialspace=True, **dialect)
@@ -150,6 +153,11 @@ def _records(file: File, layout: Layout, **dialect: Any) -> Iterator[tuple[int, 
 
 def _tidy(work: Workspace, file: File, layout: Layout) -> File:
     """A copy in standard CSV, all rows of one width. Other ways of quoting are tried in turn."""
+    if not work.options.encoding:
+        with file.open() as stream:  # the first accent may come late
+            layout = replace(layout, encoding=_encoding(file, stream.read()))
+        if layout.encoding != "utf_8":
+            work.note(f"The text is not UTF-8: read it as {layout.encoding} (see --encoding).")
     dialects: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
     if layout.separator == "\t":
         dialects.append({"quoting": csv.QUOTE_NONE})
@@ -159,29 +167,30 @@ def _tidy(work: Workspace, file: File, layout: Layout) -> File:
             return _rewrite(work, file, _records(file, layout, strict=True, **dialect), layout)
         except csv.Error as error:
             errors.append(error)
-        except UnicodeError:
-            raise LogError(
-                f"{file.name} is not {layout.encoding} text throughout."
-                " Name its encoding, such as --encoding cp1252."
-            ) from None
     raise LogError(str(errors[0]))
 
 
 def _rewrite(
     work: Workspace, file: File, records: Iterator[tuple[int, list[str]]], layout: Layout
 ) -> File:
-    copy, width, too_long = work.new_file(), len(layout.cells), 0
+    copy, width, skipped = work.new_file(), len(layout.cells), 0
     with copy.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
+        writer.writerow(range(width))  # DuckDB takes the first line end for that of all rows
         for line, row in records:
-            if not "".join(row[width:]).strip():
-                writer.writerows([(row + [""] * width)[:width]] if row else [])
-            elif work.options.skip_bad_rows:
-                too_long += 1
+            if len(row) > width and "".join(row[width:]).strip():
+                fault = f"has {len(row)} values for {width} columns"
             else:
-                raise LogError(
-                    f"{file.name}, row {line}: {layout.separator.join(row)[:200]!r} has {len(row)}"
-                    f" values for {width} columns. To leave such rows out, use --skip-bad-rows."
+                try:
+                    if row:
+                        writer.writerow(row if len(row) == width else (row + [""] * width)[:width])
+                    continue
+                except UnicodeError:
+                    fault = f"is not {layout.encoding} text (see --encoding)"
+            if not work.options.skip_bad_rows:
+                raise bad_row(
+                    f"{file.name}, row {line}", f"{layout.separator.join(row)[:200]!r} {fault}"
                 )
-    work.drop(too_long, "with more values than columns")
+            skipped += 1
+    work.drop(skipped, "of broken CSV")
     return File(file.name, copy)

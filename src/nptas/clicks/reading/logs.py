@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from nptas.clicks import sessions
-from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, Indices, Seconds, renumber
+from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, Seconds, renumber
 from nptas.clicks.reading.catalogs import adressa_catalog, adressa_columns
 from nptas.clicks.reading.columns import CONTEXT_NAMES, LOG_NAMES, vocabulary
 from nptas.clicks.reading.delimited import Header
 from nptas.clicks.reading.dwell_column import read_dwell
 from nptas.clicks.reading.files import is_path
 from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, in_milliseconds, log_columns
-from nptas.clicks.reading.rows import Rows, is_blank
+from nptas.clicks.reading.rows import Rows, Texts, is_blank
 from nptas.clicks.reading.sources import open_tables
 from nptas.clicks.reading.table import Column, Table
 from nptas.clicks.reading.time_column import read_times
@@ -38,7 +38,7 @@ def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
     rows = Rows(work, [_to_load(work, *part, context_names) for part in parts])
     columns = {role: column for _, taken, _ in parts for role, column in taken.items()}
 
-    item, item_ids = _items(rows, columns)
+    item, item_texts = _items(rows, columns)
     if "event" in columns:
         _filter_events(rows)
     time = _times(rows)
@@ -49,15 +49,14 @@ def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
         dwell = np.full(len(time), np.nan if options.preset == "adressa" else UNTIL_NEXT_CLICK)
     context, contexts = _contexts(rows, context_names)
 
-    order = np.flatnonzero(rows.kept)
-    order = order[np.argsort(time[order], kind="stable")]
     if options.preset or "session" not in columns:
-        order, session, session_ids = _cut(rows, order, owner, owner_ids, time, dwell)
-    else:
-        session, session_ids = _in_order(owner[order], owner_ids)
+        owner, owner_ids = _cut(rows, owner, owner_ids, time, dwell)
+    order = np.flatnonzero(rows.kept)
     if not len(order):
         raise _empty(work, source)
-    item, item_ids = _in_order(item[order], item_ids)
+    order = order[np.argsort(time[order], kind="stable")]
+    session, session_ids = _in_order(owner[order], owner_ids)
+    item, item_ids = _in_order(item[order], item_texts)
     context, contexts = _in_order(context[order], contexts)
     return Clicks(
         session=session,
@@ -90,9 +89,11 @@ def _to_load(
 ) -> tuple[Table, dict[str, Column]]:
     columns = dict(taken)
     if context_names:
-        values = (context[name].sql if name in context else "''" for name in context_names)
-        joined = f", {literal(CONTEXT_SEPARATOR)}, ".join(values)
-        columns["context"] = Column("context", f"concat({joined})")
+        values = (
+            f"coalesce({context[n].sql}, '')" if n in context else "''" for n in context_names
+        )
+        joined = f"concat_ws({literal(CONTEXT_SEPARATOR)}, {', '.join(values)})"
+        columns["context"] = Column("context", joined)
     if date := columns.pop("date", None):
         time = columns["time"].sql
         dated = rf"if(regexp_matches({time}, '^ *\d\d?:\d\d'), {date.sql} || ' ' || {time}, {time})"
@@ -102,22 +103,14 @@ def _to_load(
     return table, columns
 
 
-def _items(rows: Rows, columns: Mapping[str, Column]) -> tuple[Codes, list[str]]:
+def _items(rows: Rows, columns: Mapping[str, Column]) -> tuple[Codes, Texts]:
     item, ids = rows.ids("item")
-    blank = is_blank(item, ids)
-    if blank.any():
-        rows.kept &= ~(blank & rows.where("coalesce(trim(time), '') = ''") & _no_owner(rows))
-        rows.drop(blank, "without an item")
+    rows.drop_itemless(is_blank(item, ids), "without an item")
     if columns["item"].name in ids:  # files joined end to end
         names = {role: literal(columns[role].name) for role in ("item", "time")}
         repeated = rows.where(f"trim(item) = {names['item']} AND trim(time) = {names['time']}")
         rows.drop(repeated, "repeating the header")
     return item, ids
-
-
-def _no_owner(rows: Rows) -> Any:
-    role = "session" if "session" in rows.roles else "user"
-    return rows.where(f"""coalesce(trim("{role}"), '') = ''""")
 
 
 def _filter_events(rows: Rows) -> None:
@@ -150,7 +143,7 @@ def _times(rows: Rows) -> Seconds:
     return time
 
 
-def _owners(rows: Rows) -> tuple[Codes, list[str]]:
+def _owners(rows: Rows) -> tuple[Codes, Texts]:
     """Each row's session id or visitor id; with both columns, the pair."""
     found = [(role, *rows.ids(role)) for role in ("user", "session") if role in rows.roles]
     for role, codes, ids in found:
@@ -159,8 +152,8 @@ def _owners(rows: Rows) -> tuple[Codes, list[str]]:
         return found[0][1:]
     (_, user, users), (_, session, names) = found
     pairs, inverse = np.unique(user.astype(np.int64) << 32 | session, return_inverse=True)
-    ids = [f"{users[pair >> 32]}/{names[pair & 0xFFFFFFFF]}" for pair in pairs.tolist()]
-    return inverse.astype(np.int32), ids
+    joined = [f"{users[pair >> 32]}/{names[pair & 0xFFFFFFFF]}" for pair in pairs.tolist()]
+    return inverse.astype(np.int32), np.array(joined, object)
 
 
 def _contexts(rows: Rows, names: Sequence[str]) -> tuple[Codes, list[dict[str, str]]]:
@@ -178,46 +171,40 @@ def _contexts(rows: Rows, names: Sequence[str]) -> tuple[Codes, list[dict[str, s
     return new[codes], [{name: value for name, value in pair if value} for pair in pairs]
 
 
-def _in_order(codes: Codes, values: list[Any]) -> tuple[Codes, list[Any]]:
+def _in_order(codes: Codes, values: Any) -> tuple[Codes, list[Any]]:
     codes, old = renumber(codes)
-    return codes, [values[code] for code in old.tolist()]
+    return codes, np.asarray(values, object)[old].tolist()
 
 
 def _cut(
-    rows: Rows, order: Indices, owner: Codes, owner_ids: list[str], time: Seconds, dwell: Seconds
-) -> tuple[Indices, Codes, list[str]]:
-    """Cut the rows of `order` into sessions: the rows that stay, their sessions, and the ids."""
+    rows: Rows, owner: Codes, owner_ids: Texts, time: Seconds, dwell: Seconds
+) -> tuple[Codes, Texts]:
+    """Each row's session, and the sessions' ids."""
     work, preset = rows.work, rows.work.options.preset
-    places = sessions.grouped_rows(owner[order])
-    grouped = order[places]
+    grouped = sessions.by_owner(np.flatnonzero(rows.kept), owner, time)
     owner_starts = sessions.owner_starts(owner[grouped])
     if preset:
         starts = sessions.cut_as_in_paper(owner_starts, time[grouped])
         work.note("A click 30 minutes or more after a session's first opens a new session.")
+        alone = np.zeros(len(owner), bool)
+        alone[grouped[starts & sessions.ends(starts)]] = True
+        rows.drop(alone, "in sessions of one click")
     else:
         idle = parse_duration(work.options.idle)
         starts = sessions.cut_when_idle(owner_starts, time[grouped], idle)
         work.note(f"A visitor's session ends after {format_duration(idle)} idle (see --idle).")
     if preset == "globo" and "dwell" not in rows.roles:
-        dwell[
-            grouped[:-1][np.append(owner_starts[2:], True)[: len(order) - 1] & ~owner_starts[1:]]
-        ] = np.nan
+        made_up = np.flatnonzero(sessions.ends(owner_starts) & ~owner_starts)
+        dwell[grouped[made_up - 1]] = np.nan
         work.note("Globo made up each session's last gap, so that dwell time is unknown.")
 
-    session = np.empty(len(order), np.int32)
-    session[places] = np.cumsum(starts) - 1
-    if preset:
-        accompanied = np.bincount(session)[session] > 1
-        work.drop(np.count_nonzero(~accompanied), "in sessions of one click")
-        order, session = order[accompanied], session[accompanied]
-    session, old = renumber(session)
-
+    session = np.zeros(len(owner), np.int32)
+    session[grouped] = np.cumsum(starts, dtype=np.int32) - 1
     first_clicks = np.flatnonzero(starts)
-    count = np.arange(len(first_clicks))
-    number = (count + 1 - np.maximum.accumulate(count * owner_starts[first_clicks]))[old]
-    ids = [owner_ids[code] for code in owner[grouped[first_clicks[old]]].tolist()]
-    # Globo's ids stay as they are where a session was not cut.
-    numbered = np.flatnonzero(number > ("session" in rows.roles))
-    for code, piece in zip(numbered.tolist(), number[numbered].tolist(), strict=True):
-        ids[code] += f"#{piece}"
-    return order, session, ids
+    ids = owner_ids[owner[grouped[first_clicks]]]
+    piece = sessions.count_within(owner_starts[first_clicks])
+    # A session id stays on its first piece; a visitor's id is never a session's.
+    numbered = piece > ("session" in rows.roles)
+    suffixes = np.array([f"#{n}" for n in range(piece.max(initial=0) + 1)], object)
+    ids[numbered] += suffixes[piece[numbered]]
+    return session, ids

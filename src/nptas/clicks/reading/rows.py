@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nptas.clicks.log import Codes
+from nptas.clicks.reading.id_column import (
+    MAY_BE_MARKED,
+    PADDING,
+    as_integers,
+    has_lost_digits,
+    seem_grouped_by_points,
+)
 from nptas.clicks.reading.sources import reading
 from nptas.clicks.reading.table import Column, Table
-from nptas.clicks.reading.workspace import Workspace
-from nptas.errors import LogError
+from nptas.clicks.reading.workspace import Workspace, bad_row
 
 Mask = NDArray[np.bool_]
-
-_PADDING = " \t\r\n\xa0\u200b\ufeff"
-_WHOLE_NUMBER = r"-?\d+(\.0+)?"
-_ROUNDED_NUMBER = r"\d(\.\d+)?[Ee]\+\d\d"
+Texts = NDArray[np.object_]
 
 
 class Rows:
@@ -56,37 +59,48 @@ class Rows:
     def where(self, condition: str) -> Mask:
         return self.work.arrays(f"SELECT coalesce({condition}, false) FROM raw")[0]
 
-    def distinct(self, sql: str) -> tuple[Codes, list[str]]:
-        """An expression's values as codes into a list of texts. NULL is the empty text."""
+    def distinct(self, sql: str) -> tuple[Codes, Texts]:
+        """An expression's values as codes into its distinct texts. NULL is the empty text."""
         work, text = self.work, f"coalesce({sql}, '')"
-        work.db.execute(f"CREATE OR REPLACE TABLE texts AS SELECT DISTINCT {text} AS text FROM raw")
+        # Codes in the file's order keep every later step in the processor's cache.
+        work.db.execute(
+            f"CREATE OR REPLACE TABLE texts AS SELECT {text} AS text FROM raw"
+            " GROUP BY 1 ORDER BY min(rowid)"
+        )
         row, code = work.arrays(
-            f"SELECT raw.rowid::INTEGER, texts.rowid::INTEGER FROM raw JOIN texts ON {text} = text"
+            f"SELECT raw.rowid, texts.rowid::INTEGER FROM raw JOIN texts ON {text} = text"
         )
         codes = np.empty(len(self.kept), np.int32)
         codes[row] = code
-        return codes, work.arrays("FROM texts")[0].tolist()
+        return codes, work.arrays("FROM texts")[0]
 
-    def ids(self, role: str) -> tuple[Codes, list[str]]:
-        """As `distinct`, without padding, and with 123.0 as 123 in a column of whole numbers."""
+    def ids(self, role: str) -> tuple[Codes, Texts]:
+        """As `distinct`, without padding or the marks that a column of numbers picks up."""
         codes, texts = self.distinct(f'"{role}"')
         if not self.work.value(
-            r"SELECT bool_or(regexp_matches(text, '^[^!-~]|[^!-~]$|\.0+$|\+')) FROM texts"
+            f"SELECT bool_or(regexp_matches(text, '{MAY_BE_MARKED}')) FROM texts"
         ):
             return codes, texts
-        rounded = self.work.arrays(f"SELECT text SIMILAR TO '{_ROUNDED_NUMBER}' FROM texts")[0]
+        ids = [text.strip(PADDING) for text in texts]
         self.reject(
-            rounded[codes],
+            np.array(list(map(has_lost_digits, ids)))[codes],
             role,
             "is a rounded number that has lost digits: export the ids as text or integers",
         )
-        texts = [text.strip(_PADDING) for text in texts]
-        others = f"SELECT count(*) FROM texts WHERE trim(text) NOT SIMILAR TO '({_WHOLE_NUMBER})?'"
-        if not self.work.value(others):
-            texts = [text.partition(".")[0] for text in texts]
+        if seem_grouped_by_points(ids):
+            self.work.note(
+                f"The {role} ids may be numbers with points for thousands. Kept as they are."
+            )
         merged: dict[str, int] = {}
-        new = np.array([merged.setdefault(text, len(merged)) for text in texts], np.int32)
-        return new[codes], list(merged)
+        new = np.array([merged.setdefault(id, len(merged)) for id in as_integers(ids)], np.int32)
+        return new[codes], np.array(list(merged), object)
+
+    def drop_itemless(self, rows: Mask, reason: str) -> None:
+        """Rows with nothing at all in them are not worth a note."""
+        if rows.any():
+            filled = ", ".join(f'"{role}"' for role in self.roles if role != "context")
+            self.kept &= self.where(f"trim(concat({filled})) != ''")
+            self.drop(rows, reason)
 
     def drop(self, rows: Mask, reason: str) -> None:
         self.work.drop(np.count_nonzero(rows & self.kept), reason)
@@ -100,10 +114,7 @@ class Rows:
         elif len(bad):
             value = self.text(role, bad[0])
             fault = f"the {role} {value[:200]!r} {problem}" if value else f"the {role} is missing"
-            these = "this row" if len(bad) == 1 else f"the {len(bad):,} rows like this"
-            raise LogError(
-                f"{self.place(bad[0])}: {fault}. To leave out {these}, use --skip-bad-rows."
-            )
+            raise bad_row(self.place(bad[0]), fault, len(bad))
 
     def text(self, role: str, row: Any) -> str:
         return str(self.work.value(f'SELECT "{role}" FROM raw WHERE rowid = {row}') or "").strip()
@@ -113,10 +124,10 @@ class Rows:
         file = self.work.value(f"SELECT file FROM raw WHERE rowid = {row}")
         record = row - self.work.value(f"SELECT min(rowid) FROM raw WHERE file = {file}")
         table, number, nested = self._files[file]
-        unit = "event" if nested else "row"
-        return f"{table.names[number]}, {unit} {table.row_number(number, int(record))}"
+        place = f"event {record + 1}" if nested else f"row {table.row_number(number, int(record))}"
+        return f"{table.names[number]}, {place}"
 
 
-def is_blank(codes: Codes, texts: list[str]) -> Mask:
-    blank: Mask = codes == (texts.index("") if "" in texts else -1)
-    return blank
+def is_blank(codes: Codes, texts: Texts) -> Mask:
+    blank: Mask = ~texts.astype(bool)
+    return blank[codes]

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nptas.clicks.reading.workspace import identifier, literal
+from nptas.clicks.reading.workspace import Workspace, identifier, literal
 
 LIST_TYPES = ("list", "array")
+# Past these sizes a float has lost digits. It is spelled with an exponent and these many decimals,
+# by which a column of ids knows to refuse it.
+FLOAT_LIMITS = {"float": (2**24, 6), "double": (2**53, 16)}
 
 
 class Column(NamedTuple):
@@ -35,6 +38,11 @@ def scan_files(function: str, paths: Iterable[Path], settings: str = "") -> str:
     return f"{function}({files}, hive_partitioning = false{settings and ', '}{settings})"
 
 
+def typed_table(work: Workspace, names: Sequence[str], scan: str) -> Table:
+    relation = work.db.sql(f"FROM {scan}")
+    return Table(names, scan, list(flatten(zip(relation.columns, relation.types, strict=True))))
+
+
 def flatten(fields: Iterable[tuple[str, Any]], parent: Column | None = None) -> Iterator[Column]:
     """The columns of named DuckDB types. Nested fields are named as in `device.type`."""
     for field, kind in fields:
@@ -53,13 +61,12 @@ def flatten(fields: Iterable[tuple[str, Any]], parent: Column | None = None) -> 
 
 
 def _as_text(sql: str, kind: str) -> str:
-    if kind in ("float", "double"):
-        # Past these sizes a float has lost digits. As an id, it is refused by its exponent.
-        exact = 2**24 if kind == "float" else 2**53
+    if kind in FLOAT_LIMITS:
+        exact, digits = FLOAT_LIMITS[kind]
         return (
             f"CASE WHEN isnan({sql}) THEN NULL WHEN abs({sql}) > {exact}"
-            f" THEN printf('%.16E', {sql}) WHEN {sql} = floor({sql}) THEN {sql}::BIGINT::VARCHAR"
-            f" ELSE {sql}::VARCHAR END"
+            f" THEN printf('%.{digits}E', {sql})"
+            f" WHEN {sql} = floor({sql}) THEN {sql}::BIGINT::VARCHAR ELSE {sql}::VARCHAR END"
         )
     if kind == "timestamp with time zone":
         return f"make_timestamp(epoch_us({sql}))::VARCHAR || 'Z'"

@@ -67,29 +67,30 @@ def _numbers(rows: Rows, role: str, wanted: Mask, text: str = "") -> Seconds:
     time_format = rows.work.options.time_format
     if time_format in EPOCH_UNITS:
         return numbers / float(EPOCH_UNITS[time_format][0])
-    if time_format == "excel":
-        micros = f"round((try_cast({text} AS DOUBLE) - {_EXCEL_1970}) * 864e5) * 1000"
-        return rows.numbers(_seconds(f"try(make_timestamp(({micros})::BIGINT))"))
     low = np.fmin.reduce(numbers, where=wanted, initial=np.inf)
     high = np.fmax.reduce(numbers, where=wanted, initial=-np.inf)
-    if _EXCEL_DAYS[0] <= low <= high <= _EXCEL_DAYS[1] and (numbers[wanted] % 1 > 0).any():
+    like_days = _EXCEL_DAYS[0] <= low <= high <= _EXCEL_DAYS[1]
+    if time_format == "excel" or (like_days and role == "published"):
+        micros = f"round((try_cast({text} AS DOUBLE) - {_EXCEL_1970}) * 864e5) * 1000"
+        return rows.numbers(_seconds(f"try(make_timestamp(({micros})::BIGINT))"))
+    if like_days:
         row = np.argmax(wanted & (numbers == low))
-        raise LogError(
-            f"{rows.place(row)}: the time {rows.text(role, row)!r} looks like a spreadsheet's count"
-            " of days. Say which it is, with --time-format excel or --time-format s."
-        )
-    if (
-        1.9e7 < low <= high < 2.1e7
-        or 1.9e11 < low <= high < 2.1e11
-        or 1.9e13 < low <= high < 2.1e13
-    ):
+        doubt = f"the time {rows.text(role, row)!r} looks like a spreadsheet's count of days"
+        if (numbers[wanted] % 1 > 0).any():
+            raise LogError(f"{rows.place(row)}: {doubt}. Give --time-format excel or s.")
+        rows.work.note(f"Read the times as seconds, though {doubt} (see --time-format).")
+    if role == "published" and 1800 <= low <= high <= 2100:
+        return rows.numbers(_seconds(f"try_strptime({role}, '%Y')"))
+    if any(19 * 10**zeros < low <= high < 21 * 10**zeros for zeros in (6, 10, 12)):
         dates = rows.numbers(_compact(role))
         if not np.isnan(dates[wanted & ~np.isnan(numbers)]).all():
             return dates
-    per_second: Seconds = np.full(len(numbers), np.nan)
-    for size, limit in reversed(EPOCH_UNITS.values()):
-        per_second[numbers < limit] = size
-    return numbers / per_second
+    for per_second, limit in EPOCH_UNITS.values():
+        np.divide(numbers, per_second, out=numbers, where=wanted & (fits := numbers < limit))
+        if high < limit:
+            break
+        wanted = wanted & ~fits
+    return numbers
 
 
 def _compact(role: str) -> str:

@@ -81,6 +81,11 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def bad_row(place: str, fault: str, count: int = 1) -> LogError:
+    these = "such rows" if count == 1 else f"the {count:,} rows like this"
+    return LogError(f"{place}: {fault}. To leave out {these}, use --skip-bad-rows.")
+
+
 def first_line(error: BaseException) -> str:
     """What a library's error says, without its advice on the library's own options."""
     return str(error).strip().split("\n")[0][:300]
