@@ -39,7 +39,9 @@ def fit(folder: Path) -> None:
 
 JOBS = {
     "DuckDB, 3 columns": lambda folder: bare(folder, CLICK_COLUMNS),
-    "DuckDB, the 9 that we read": lambda folder: bare(folder, f"{CLICK_COLUMNS}, {CONTEXT_COLUMNS}"),
+    "DuckDB, the 9 that we read": lambda folder: bare(
+        folder, f"{CLICK_COLUMNS}, {CONTEXT_COLUMNS}"
+    ),
     "read_clicks": lambda folder: nptas.read_clicks(folder, preset="globo"),
     "read, fit and save": fit,
 }

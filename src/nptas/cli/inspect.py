@@ -1,7 +1,6 @@
 """`nptas inspect`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nptas.cli.log_options import LogOptions
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
     from nptas.clicks.summary import Summary
 
 
-def run(log: Path, /, *, options: LogOptions | None = None, json: JsonFlag = False) -> None:
+def run(log: str, /, *, options: LogOptions | None = None, json: JsonFlag = False) -> None:
     """Show how a click log is read, and what is odd about it.
 
     Parameters
