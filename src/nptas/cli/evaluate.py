@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from nptas.cli.log_options import LogOptions
-from nptas.cli.model_options import MODEL_HELP, Settings, build_models
+from nptas.cli.model_options import MODEL_HELP, ParamFiles, Settings, build_models
 from nptas.cli.output import JsonFlag, note, print_json, print_table, say
 from nptas.cli.progress import progress_bar
 from nptas.files import check_target
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nptas.evaluation.results import Evaluation
 
 USUAL_MODELS = tuple(dict.fromkeys((DEFAULT_MODEL, "nptas", "stan", "trending")))
+_MODEL_HELP = f"{MODEL_HELP} By default those of --params, or {', '.join(USUAL_MODELS)}."
 
 
 def run(
@@ -25,7 +26,8 @@ def run(
     test: str | None = None,
     test_from: str | None = None,
     test_until: str | None = None,
-    model: Annotated[tuple[str, ...], Parameter(negative="", help=MODEL_HELP)] = USUAL_MODELS,
+    model: Annotated[tuple[str, ...], Parameter(negative="", help=_MODEL_HELP)] = (),
+    params: ParamFiles = None,
     settings: Settings = None,
     protocol: Literal["static", "hourly", "live"] | None = None,
     lag: str = "0",
@@ -65,7 +67,7 @@ def run(
     if ranks:
         check_target(ranks, inputs=[log, test, options.catalog])
         check_table_path(ranks)
-    models = build_models(model, settings)
+    models = build_models(model, settings, params, USUAL_MODELS)
     with progress_bar("Reading") as progress:
         evaluation = evaluate(
             models,

@@ -6,11 +6,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from nptas.cli.log_options import LogOptions
-from nptas.cli.model_options import MODEL_HELP, Settings, build_models
+from nptas.cli.model_options import MODEL_HELP, ParamFiles, Settings, build_model
 from nptas.cli.output import JsonFlag, print_json, print_table, say
 from nptas.cli.progress import progress_bar
 from nptas.files import check_target
 from nptas.models.registry import DEFAULT_MODEL
+
+_MODEL_HELP = f"{MODEL_HELP} By default that of --params, or {DEFAULT_MODEL}."
 
 
 def run(
@@ -18,7 +20,8 @@ def run(
     /,
     *,
     output: Annotated[Path, Parameter(alias="-o")],
-    model: Annotated[str, Parameter(help=MODEL_HELP)] = DEFAULT_MODEL,
+    model: Annotated[str | None, Parameter(help=_MODEL_HELP)] = None,
+    params: ParamFiles = None,
     settings: Settings = None,
     options: LogOptions | None = None,
     json: JsonFlag = False,
@@ -33,20 +36,20 @@ def run(
         The model file to write.
     """
     options = options or LogOptions()
-    check_target(output, inputs=[log, options.catalog])
-    (chosen,) = build_models([model], settings)
+    check_target(output, inputs=[log, options.catalog, *(params or ())])
+    chosen = build_model(model, settings, params)
     with progress_bar("Reading") as progress:
         clicks = options.read(log)
         progress(f"Fitting {chosen.label}", 0, None)
         chosen.fit(clicks)
         progress("Saving", 0, None)
         chosen.save(output)
-    state, params = chosen.store.index.state, chosen.params.as_dict()
+    state, values = chosen.store.index.state, chosen.params.as_dict()
     held = {name: int(state[name]) for name in ("clicks", "sessions")}
     if json:
         items = len(clicks.item_ids)
         print_json(
-            {"model": chosen.label, "file": str(output), **held, "items": items, "params": params}
+            {"model": chosen.label, "file": str(output), **held, "items": items, "params": values}
         )
         return
     size = "{clicks:,} clicks in {sessions:,} sessions".format(**held)
@@ -58,7 +61,7 @@ def run(
             f"{value:g}" if isinstance(value, float) else value,
             "from the log" * (given[name] is None),
         )
-        for name, value in params.items()
+        for name, value in values.items()
         if value is not None
     )
     print_table(["parameter", "value", ""], rows)
