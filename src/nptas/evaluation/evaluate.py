@@ -93,14 +93,14 @@ def _run(
     progress: Progress,
 ) -> dict[str, Any]:
     progress(f"Fitting {label}", 0, None)
-    started, params = time.perf_counter(), None
+    started, cpu_started, params = time.perf_counter(), time.process_time(), None
     if players.runs_in_kernels(model):
         model = model.fresh().fit(split.train)
         lists, params = players.play_built_in(model, split.replay, k), model.params.as_dict()
     else:
         model.fit(split.train)
         lists = players.play_own(model, split, k, policy)
-    fitted = time.perf_counter()
+    fitted, cpu_fitted = time.perf_counter(), time.process_time()
     for cases, codes in lists:
         tally.add(cases, codes)
         progress(f"Testing {label}", cases.start + len(codes), len(split.replay))
@@ -108,6 +108,8 @@ def _run(
         "frozen": players.is_frozen(model),
         "fit_seconds": fitted - started,
         "replay_seconds": time.perf_counter() - fitted,
+        "fit_cpu_seconds": cpu_fitted - cpu_started,
+        "replay_cpu_seconds": time.process_time() - cpu_fitted,
         "params": params,
     }
 

@@ -44,7 +44,8 @@ def is_frozen(model: object) -> bool:
 def play_built_in(model: Model, replay: Replay, k: int) -> Lists:
     """The model has been fitted on the training log, and goes on to learn the replayed one."""
     names = pack_names(replay.log.session_ids)
-    model.update_catalog(replay.log.catalog)
+    if replay.log.catalog != model.store.catalog:  # far quicker than the update
+        model.update_catalog(replay.log.catalog)
     for cases, updates, queries in replay.steps(*model.store.adopt(replay.log)):
         if model.frozen:
             updates, queries = NO_UPDATES, queries._replace(due=np.zeros_like(queries.due))

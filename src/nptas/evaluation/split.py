@@ -42,7 +42,7 @@ def by_time(
     until = math.inf if test_until is None else test_until
     held_out = test_from is None
     if test_from is None:
-        test_from = _last_tenth(clicks, until)
+        test_from = last_tenth(clicks, until)
     ends = _cases(clicks, test_from, until, targets)
     cutoffs = _cutoffs(clicks, ends, protocol, test_from) - lag
     since = (test_from // HOUR * HOUR if protocol == "hourly" else test_from) - lag
@@ -81,7 +81,7 @@ def by_logs(
     return Split(train, replay, protocol, targets, lag, tuple(notes))
 
 
-def _last_tenth(clicks: Clicks, until: float) -> float:
+def last_tenth(clicks: Clicks, until: float) -> float:
     starts = clicks.session_start[clicks.session_start < until]
     if len(starts) < 2:
         raise NptasError(f"a log needs two sessions or more to be split, and has {len(starts)}")
