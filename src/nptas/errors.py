@@ -1,5 +1,7 @@
 """The errors that nptas raises on purpose. The command line prints them without a traceback."""
 
+from importlib.util import find_spec
+
 
 class NptasError(ValueError):
     """Something the caller can put right; the message says what."""
@@ -15,3 +17,10 @@ class ModelFileError(NptasError):
 
 class MissingExtraError(NptasError):
     """A feature whose optional packages are not installed."""
+
+
+def require_extra(extra: str, feature: str, *modules: str) -> None:
+    if any(find_spec(module) is None for module in modules):
+        raise MissingExtraError(
+            f'{feature} needs the {extra} extra: in a clone of nptas, run pip install ".[{extra}]"'
+        )

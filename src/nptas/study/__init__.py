@@ -1,0 +1,1 @@
+"""Tuning, the paper's experiments and the HTML report."""

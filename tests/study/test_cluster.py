@@ -1,0 +1,71 @@
+"""A real Ray cluster of two nodes on loopback."""
+
+import os
+import secrets
+import socket
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import nptas
+from nptas.study.jobs import Job, Logs
+from nptas.study.periods import Period
+from nptas.workers import open_workers
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        patch.setenv("RAY_TMPDIR", folder)
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one to ~/.ray
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on Linux too
+        patch.setenv("PYTHONPATH", str(Path(nptas.__file__).parents[1]), prepend=os.pathsep)
+        ray = pytest.importorskip("ray")
+        from ray.cluster_utils import Cluster
+
+        # Even with the dashboard and usage statistics off, that process asks cloud providers'
+        # metadata services where it is.
+        patch.setattr(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
+        cluster = Cluster()
+        node = {"node_ip_address": "127.0.0.1", "resources": {"TPU": 0}}
+        cluster.add_node(include_dashboard=False, no_monitor=True, **node)
+        cluster.add_node(**node)
+        yield cluster
+        cluster.shutdown()
+
+
+def test_tuning_gives_the_same_trials(cluster, command, log, tmp_path):
+    tune = "tune", log, "--model", "stan", "--trials", 13
+    there = command(*tune, "-o", tmp_path / "there.toml", "--ray", cluster.address)
+    assert there["trials"] == command(*tune, "-o", tmp_path / "here.toml")["trials"]
+
+
+def test_a_killed_worker_changes_nothing(cluster, tmp_path):
+    def run_or_die(logs, job):
+        import ray
+
+        if job.params["neighbors"] == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), 9)
+        return logs.run(job).ranks.tolist(), ray.get_runtime_context().get_node_id()
+
+    clicks = nptas.simulate(1500)
+    logs, period = Logs({"main": clicks}), Period(0, clicks.time[3000], clicks.time[-1], "live")
+    jobs = [Job(period, "stan", {"neighbors": count}) for count in range(1, 13)]
+    with open_workers(logs, cluster.address) as workers:
+        ranks, nodes = zip(*workers.map(run_or_die, jobs), strict=True)
+        with pytest.raises(nptas.NptasError, match=r"^there is no model 'other'"):
+            next(workers.map(Logs.run, [Job(period, "other")]))
+    assert (tmp_path / "died").exists()
+    assert len(set(nodes)) == 2
+    assert list(ranks) == [logs.run(job).ranks.tolist() for job in jobs]
+
+
+def test_an_address_without_a_cluster_is_refused_at_once(cluster):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(nptas.NptasError, match="cannot reach"), open_workers(None, address):
+            pass
