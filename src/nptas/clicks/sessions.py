@@ -10,12 +10,13 @@ Starts = NDArray[np.bool_]  # whether each click opens a session
 PAPER_SESSION_SECONDS = 1800
 
 
-def by_owner(rows: Indices, owner: Codes, time: Seconds) -> Indices:
-    """The rows with each owner's together, in time order. Many logs are so already."""
+def by_owner(kept: NDArray[np.bool_], by_time: Indices, owner: Codes, time: Seconds) -> Indices:
+    """The kept rows with each owner's together, in time order. Many logs are so already."""
+    rows = np.flatnonzero(kept)
     steps = np.diff(owner[rows])
     if np.all((steps > 0) | ((steps == 0) & (np.diff(time[rows]) >= 0))):
         return rows
-    rows = rows[np.argsort(time[rows], kind="stable")]
+    rows = by_time[kept[by_time]]
     # As a stable `argsort` of the owners, several times faster.
     keys = owner[rows].astype(np.int64) << 32 | np.arange(len(rows))
     keys.sort()

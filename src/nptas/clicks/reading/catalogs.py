@@ -99,7 +99,7 @@ def _items(rows: Rows, list_separators: dict[str, str]) -> dict[str, Item]:
 def _texts(rows: Rows, role: str) -> list[str]:
     if role not in rows.roles:
         return [""] * len(rows.kept)
-    texts = rows.work.arrays(f"""SELECT coalesce("{role}", '') FROM raw""")[0]
+    texts = rows.work.arrays(f'SELECT "{role}" FROM raw')[0]
     return list(map(str.strip, texts))
 
 
@@ -139,10 +139,10 @@ def adressa_columns(table: Table) -> dict[str, Column]:
 
 
 def adressa_catalog(rows: Rows) -> dict[str, Item]:
-    title, category, published = (f"arg_min({role}, rowid)" for role in _ADRESSA_FIELDS)
+    title, category, published = (f"max(nullif({role}, ''))" for role in _ADRESSA_FIELDS)
     articles = rows.work.db.sql(
         f"SELECT item, {title}, {category}, epoch(try_cast({published} AS TIMESTAMPTZ))"
-        " FROM raw WHERE item != '' GROUP BY item ORDER BY min(rowid)"
+        " FROM raw WHERE item != '' GROUP BY item ORDER BY item"
     )
     return {
         item: Item(title, (category,) if category else (), published)

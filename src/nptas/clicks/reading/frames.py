@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -20,8 +19,7 @@ def frame_table(work: Workspace, frame: Any) -> Table:
     elif library == "pandas" and hasattr(frame, "columns"):
         frame = _without_objects(frame)
     elif library == "polars" and hasattr(frame, "lazy"):
-        # DuckDB reads a bare Arrow stream without PyArrow.
-        frame = SimpleNamespace(__arrow_c_stream__=frame.lazy().collect().__arrow_c_stream__)
+        frame = frame.lazy().collect().to_arrow()
     elif not hasattr(frame, "__arrow_c_stream__"):
         raise LogError(
             f"A {type(frame).__name__} cannot be read: give a path, a dict of columns,"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nptas.clicks import sessions
-from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, Seconds, renumber
+from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, Indices, Seconds, renumber
 from nptas.clicks.reading.catalogs import adressa_catalog, adressa_columns
 from nptas.clicks.reading.columns import CONTEXT_NAMES, LOG_NAMES, vocabulary
 from nptas.clicks.reading.delimited import Header
@@ -42,19 +42,20 @@ def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
     if "event" in columns:
         _filter_events(rows)
     time = _times(rows)
-    owner, owner_ids = _owners(rows)
     if "dwell" in columns:
         dwell = read_dwell(rows) / (1000 if in_milliseconds(columns["dwell"]) else 1)
     else:
         dwell = np.full(len(time), np.nan if options.preset == "adressa" else UNTIL_NEXT_CLICK)
     context, contexts = _contexts(rows, context_names)
-
+    order = np.argsort(time, kind="stable")
+    owner, owner_ids = _owners(rows)
     if options.preset or "session" not in columns:
-        owner, owner_ids = _cut(rows, owner, owner_ids, time, dwell)
-    order = np.flatnonzero(rows.kept)
+        grouped = sessions.by_owner(rows.kept, order, owner, time)
+        owner, owner_ids = _cut(rows, grouped, owner, owner_ids, time, dwell)
+
+    order = order[rows.kept[order]]
     if not len(order):
         raise _empty(work, source)
-    order = order[np.argsort(time[order], kind="stable")]
     session, session_ids = _in_order(owner[order], owner_ids)
     item, item_ids = _in_order(item[order], item_texts)
     context, contexts = _in_order(context[order], contexts)
@@ -177,11 +178,10 @@ def _in_order(codes: Codes, values: Any) -> tuple[Codes, list[Any]]:
 
 
 def _cut(
-    rows: Rows, owner: Codes, owner_ids: Texts, time: Seconds, dwell: Seconds
+    rows: Rows, grouped: Indices, owner: Codes, owner_ids: Texts, time: Seconds, dwell: Seconds
 ) -> tuple[Codes, Texts]:
     """Each row's session, and the sessions' ids."""
     work, preset = rows.work, rows.work.options.preset
-    grouped = sessions.by_owner(np.flatnonzero(rows.kept), owner, time)
     owner_starts = sessions.owner_starts(owner[grouped])
     if preset:
         starts = sessions.cut_as_in_paper(owner_starts, time[grouped])

@@ -1,10 +1,11 @@
-"""The wanted columns of every table, as text in the database, and which rows still count."""
+"""The wanted columns of every table, as text in one Arrow table, and which rows still count."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from nptas.clicks.log import Codes
@@ -22,35 +23,48 @@ from nptas.clicks.reading.workspace import Workspace, bad_row
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 
+_BATCH_ROWS = 1 << 16  # DuckDB gives each batch of an Arrow table to one thread
+
 
 class Rows:
-    """The table `raw`, with a column for each role. Arrays here have one entry a row of it."""
+    """The table `raw`, with a column for each role and no NULL. Arrays have one entry a row."""
 
     def __init__(self, work: Workspace, parts: Sequence[tuple[Table, Mapping[str, Column]]]):
         self.work = work
         self.roles = list(dict.fromkeys(role for _, columns in parts for role in columns))
         self._files: list[tuple[Table, int, bool]] = []
-        fields = ", ".join(f'"{role}" VARCHAR' for role in self.roles)
-        work.db.execute(f"CREATE TABLE raw (file INTEGER, {fields})")
+        loaded = []
         for table, columns in parts:
             with reading(table.names[0]):
-                self._load(table, columns)
-        self.kept: Mask = np.ones(work.value("SELECT count(*) FROM raw"), bool)
+                loaded.append(self._load(table, columns))
+        self._raw = pa.concat_tables(loaded)
+        work.db.register("raw", self._raw)
+        self.kept: Mask = np.ones(len(self._raw), bool)
+        # Encoding a million ids takes one core for a while, and the other has work to do.
+        self._encoded = {
+            role: work.background.submit(_encode, self._raw[role])
+            for role in ("user", "session")
+            if role in self.roles
+        }
 
-    def _load(self, table: Table, columns: Mapping[str, Column]) -> None:
-        file = f"{len(self._files)} + {'file_index' if len(table.names) > 1 else 0}"
-        values = ", ".join(f'{column.sql} AS "{role}"' for role, column in columns.items())
+    def _load(self, table: Table, columns: Mapping[str, Column]) -> Any:
+        file = f"({len(self._files)} + {'file_index' if len(table.names) > 1 else 0})::INTEGER"
+        values = ", ".join(
+            f'{columns[role].sql if role in columns else "NULL"} AS "{role}"' for role in self.roles
+        )
+        texts = "coalesce(COLUMNS(* EXCLUDE file)::VARCHAR, '')"
+        query = (
+            f"SELECT file, {texts} FROM (SELECT {file} AS file, {values} FROM {table.scan} source)"
+        )
         try:
-            self.work.db.execute(
-                f"INSERT INTO raw BY NAME SELECT {file} AS file, {values} FROM {table.scan} source"
-            )
+            loaded = self.work.db.sql(query).to_arrow_table(_BATCH_ROWS)
         except duckdb.Error:
             if table.tidied is None:
                 raise
-            self._load(table.tidied(), columns)
-        else:
-            nested = any(column.unnest for column in columns.values())
-            self._files += [(table, number, nested) for number in range(len(table.names))]
+            return self._load(table.tidied(), columns)
+        nested = any(column.unnest for column in columns.values())
+        self._files += [(table, number, nested) for number in range(len(table.names))]
+        return loaded.rename_columns(["file", *self.roles])
 
     def numbers(self, sql: str) -> NDArray[np.float64]:
         """The value of an expression in each row; NaN where it has none."""
@@ -60,26 +74,21 @@ class Rows:
         return self.work.arrays(f"SELECT coalesce({condition}, false) FROM raw")[0]
 
     def distinct(self, sql: str) -> tuple[Codes, Texts]:
-        """An expression's values as codes into its distinct texts. NULL is the empty text."""
-        work, text = self.work, f"coalesce({sql}, '')"
-        # Codes in the file's order keep every later step in the processor's cache.
-        work.db.execute(
-            f"CREATE OR REPLACE TABLE texts AS SELECT {text} AS text FROM raw"
-            " GROUP BY 1 ORDER BY min(rowid)"
-        )
-        row, code = work.arrays(
-            f"SELECT raw.rowid, texts.rowid::INTEGER FROM raw JOIN texts ON {text} = text"
-        )
-        codes = np.empty(len(self.kept), np.int32)
-        codes[row] = code
-        return codes, work.arrays("FROM texts")[0]
+        """The values of a role or an expression, as codes into the table `texts`, and its texts."""
+        if sql in self._encoded:
+            codes, texts = self._encoded.pop(sql).result()
+        elif sql in self.roles:
+            codes, texts = _encode(self._raw[sql])
+        else:
+            codes, texts = _encode(self.work.db.sql(f"SELECT {sql} FROM raw").to_arrow_table()[0])
+        self.work.db.register("texts", texts)
+        return codes, self.work.arrays("FROM texts")[0]
 
     def ids(self, role: str) -> tuple[Codes, Texts]:
         """As `distinct`, without padding or the marks that a column of numbers picks up."""
-        codes, texts = self.distinct(f'"{role}"')
-        if not self.work.value(
-            f"SELECT bool_or(regexp_matches(text, '{MAY_BE_MARKED}')) FROM texts"
-        ):
+        codes, texts = self.distinct(role)
+        marked = f"SELECT bool_or(regexp_matches(text, '{MAY_BE_MARKED}')) FROM texts"
+        if not self.work.value(marked):
             return codes, texts
         ids = [text.strip(PADDING) for text in texts]
         self.reject(
@@ -117,15 +126,23 @@ class Rows:
             raise bad_row(self.place(bad[0]), fault, len(bad))
 
     def text(self, role: str, row: Any) -> str:
-        return str(self.work.value(f'SELECT "{role}" FROM raw WHERE rowid = {row}') or "").strip()
+        return str(self._raw[role][int(row)].as_py()).strip()
 
     def place(self, row: Any) -> str:
         """The file and row as the user would find them."""
-        file = self.work.value(f"SELECT file FROM raw WHERE rowid = {row}")
-        record = row - self.work.value(f"SELECT min(rowid) FROM raw WHERE file = {file}")
+        files = self.numbers("file")
+        file, record = int(files[row]), row - np.searchsorted(files, files[row])
         table, number, nested = self._files[file]
         place = f"event {record + 1}" if nested else f"row {table.row_number(number, int(record))}"
         return f"{table.names[number]}, {place}"
+
+
+def _encode(column: Any) -> tuple[Codes, Any]:
+    """Arrow's `to_numpy` would import pandas, which takes longer than most reads."""
+    chunks = column.dictionary_encode().chunks
+    codes = np.concatenate([np.empty(0, np.int32), *(np.from_dlpack(c.indices) for c in chunks)])
+    texts = pa.Table.from_arrays([chunks[-1].dictionary if chunks else column], ["text"])
+    return codes, pa.Table.from_batches(texts.to_batches(_BATCH_ROWS), texts.schema)
 
 
 def is_blank(codes: Codes, texts: Texts) -> Mask:

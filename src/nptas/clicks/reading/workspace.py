@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -19,6 +20,7 @@ from nptas.errors import LogError
 class Workspace:
     db: duckdb.DuckDBPyConnection
     folder: Path
+    background: ThreadPoolExecutor
     options: ReadOptions
     notes: list[str] = field(default_factory=list)
     dropped: dict[str, int] = field(default_factory=dict)
@@ -52,7 +54,7 @@ class Workspace:
 def open_workspace(options: ReadOptions) -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory(prefix="nptas-") as folder:
         settings: dict[str, Any] = {"temp_directory": folder, "autoinstall_known_extensions": False}
-        with duckdb.connect(config=settings) as db:
+        with duckdb.connect(config=settings) as db, ThreadPoolExecutor(1) as background:
             # DuckDB would take the calendar and the zone from the machine.
             db.execute("SET enable_progress_bar = false; SET Calendar = 'gregorian'")
             try:
@@ -61,7 +63,7 @@ def open_workspace(options: ReadOptions) -> Iterator[Workspace]:
                 raise LogError(
                     f"{options.timezone!r} is not a time zone: give one such as Europe/Oslo"
                 ) from None
-            yield Workspace(db, Path(folder), options)
+            yield Workspace(db, Path(folder), background, options)
 
 
 def literal(value: str | list[str] | dict[str, str]) -> str:
