@@ -54,3 +54,9 @@ def test_rows_without_an_item_are_counted_and_not_read(write):
     clicks = read_clicks(write("session,item,time\ns,a,1\ns,,never\n,,\nTotal, ,\n"))
     assert len(clicks) == 1
     assert clicks.notes[-1] == "Dropped 2 rows without an item."
+
+
+def test_json_lines_whose_keys_change(write):
+    clicks = read_clicks(write(JSON + '{"Session": "s", "Item": "b", "Time": 2}\n{"other": 1}'))
+    assert clicks.item_ids == ["a", "b"]
+    assert clicks.dropped == {"without an item": 1}

@@ -47,6 +47,11 @@ def test_a_comma_is_part_of_a_single_category():
     assert catalog["1"].categories == ("Home, Garden",)
 
 
+def test_an_authors_name_is_no_title(write):
+    catalog = read_catalog(write('{"id": 1, "author": {"name": "N"}, "tags": ["a"]}'))
+    assert catalog == {"1": Item(None, ("a",))}
+
+
 def test_a_year_alone_is_its_first_day():
     assert read_catalog({"item": [1], "published": [1971]})["1"].published == 365 * 86400
 

@@ -51,6 +51,13 @@ def test_a_doubt_lists_the_columns_and_the_option(write, text, options, message)
         read_clicks(write(text), **options)
 
 
+def test_a_frames_own_column_numbers_are_not_mixed_with_places(rows):
+    frame = pd.DataFrame([[7, 8, 9]])
+    assert rows(frame, session=0, item=1, time=2) == [("7", "8", 9)]
+    with pytest.raises(LogError, match="no column '3'"):
+        rows(frame, session=1, item=2, time=3)
+
+
 def test_nested_fields(write):
     event = {
         "user_pseudo_id": "1.20",
@@ -60,6 +67,16 @@ def test_nested_fields(write):
     }
     (click,) = read_clicks(write(json.dumps(event)))
     assert click == ("1.20#1", 4, 5, None, {"device": "tv"})
+
+
+def test_a_line_with_no_events_is_counted(write):
+    lines = '{"session": 1, "events": [{"aid": 4, "ts": 5}]}\n{"session": 2, "events": []}'
+    assert read_clicks(write(lines)).dropped == {"without an item": 1}
+
+
+def test_words_in_the_data_do_not_make_a_header(write, rows):
+    path = write("s,a,5,home,x\ns,b,6,article,page\n")
+    assert rows(path, session=1, item=2, time=3) == [("s", "a", 5), ("s", "b", 6)]
 
 
 def item_ids(items):

@@ -45,6 +45,8 @@ SPELLINGS = {
     .replace("time", "time\tx")
     .replace("0\n", '0\t"a\n'),
     "NUL in a value": CLEAN.replace("time", "time,x").replace("60\n", "60,a\0b\n"),
+    "text after a quote": CLEAN.replace("time", "time,x").replace("0\n", '0,"a" b\n'),
+    "ids guarded for a spreadsheet": CLEAN.replace("007", '="007"'),
     "utf-16": CLEAN.encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -52,6 +54,7 @@ SPELLINGS = {
     "JSON Lines": JSON_LINES,
     "JSON Lines, marked": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
     "JSON Lines, gzip": gzip.compress(JSON_LINES.encode()),
+    "JSON Lines, utf-16": JSON_LINES.encode("utf-16"),
     "JSON array": json.dumps(RECORDS, indent=2),
     "Parquet": pd.DataFrame(COLUMNS).to_parquet(),
 }
@@ -72,6 +75,8 @@ def test_every_spelling_of_a_file_reads_the_same(write, rows, spelling):
         lambda columns: pd.DataFrame(columns).astype("category"),
         lambda columns: pd.DataFrame(columns).set_index("time"),
         pl.DataFrame,
+        lambda columns: pd.DataFrame(columns).assign(month=pd.Period("2024-03")),
+        lambda columns: pl.DataFrame(columns).cast({"time": pl.Int128}),
         pl.LazyFrame,
         lambda columns: pl.DataFrame(columns).cast({"item": pl.Categorical}),
         pa.table,

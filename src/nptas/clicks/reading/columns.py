@@ -91,14 +91,9 @@ class Finder:
 
     def fitting(self, role: str) -> list[Column]:
         """The columns of the best rank that has any. Whole names come before nested fields."""
-        for last_part_only in False, True:
+        for name_of in (lambda column: column.name), _field_name:
             for rank in self.names[role]:
-                found = [
-                    column
-                    for column in self.table.columns
-                    if simplified(column.name.split(".")[-1] if last_part_only else column.name)
-                    in rank.split()
-                ]
+                found = [c for c in self.table.columns if simplified(name_of(c)) in rank.split()]
                 if found:
                     return found
         return []
@@ -119,7 +114,9 @@ class Finder:
     def _called(self, role: str, given: str) -> list[Column]:
         columns = self.table.columns
         found = [column for column in columns if column.name == given]
-        if not found and given.isdecimal() and 1 <= int(given) <= len(columns):
+        # A data frame whose columns are 0, 1, 2 has its own numbers.
+        numbered = all(column.name.isdecimal() for column in columns)
+        if not (found or numbered) and given.isdecimal() and 1 <= int(given) <= len(columns):
             found = [columns[int(given) - 1]]
         found = found or [c for c in columns if simplified(c.name) == simplified(given)]
         found = found or [c for c in columns if c.name.endswith(f".{given}")]
@@ -141,6 +138,13 @@ class Finder:
 
 def describe(taken: Mapping[str, Column]) -> str:
     return ", ".join(f"{_noun(role)} = {column.name}" for role, column in taken.items())
+
+
+def _field_name(column: Column) -> str:
+    """`author.name` is no title and `device.type` no kind of event, but `events.type` is."""
+    field = column.name.rpartition(".")[2]
+    in_a_list = column.unnest and column.name.count(".") == 1
+    return field if in_a_list or field not in ("id", "name", "type") else ""
 
 
 def _noun(role: str) -> str:

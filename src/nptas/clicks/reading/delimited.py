@@ -44,7 +44,7 @@ def find_layout(
     work: Workspace, file: File, head: bytes, header: Header, encoding: str | None = None
 ) -> Layout | None:
     """The layout of a file that begins with `head`; None if it holds nothing."""
-    encoding = encoding or work.options.encoding or _encoding(file, head)
+    encoding = encoding or work.options.encoding or find_encoding(file, head)
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
     candidates = [
         Layout(encoding, separator, number, tuple(row), _count_known(row, header.names))
@@ -54,8 +54,8 @@ def find_layout(
     ]
     if not candidates:
         return None
-    named = max(candidates, key=lambda layout: (layout.known_names, -layout.skip))
-    if named.known_names > 1:
+    named = max(candidates, key=lambda layout: (_header_score(layout), -layout.skip))
+    if _header_score(named) > 1:
         return named
     widths: dict[str, list[int]] = {}
     for layout in candidates:
@@ -65,15 +65,24 @@ def find_layout(
     filled = [sum(map(bool, layout.cells)) for layout in rows]
     # Titles and comments have one cell.
     first = next((row for row, cells in zip(rows, filled, strict=True) if cells > 1), rows[0])
-    if any(map(_NUMBER_OR_TIME.fullmatch, first.cells)) or not (
-        header.expected or first.known_names
-    ):
+    if _has_numbers(first) or not (header.expected or first.known_names):
         widest = first.cells + ("",) * (max(widths[separator]) - len(first.cells))
         return replace(first, skip=first.skip - 1, cells=widest, has_header=False)
     return first
 
 
-def _encoding(file: File, content: bytes) -> str:
+def _has_numbers(layout: Layout) -> bool:
+    return any(map(_NUMBER_OR_TIME.fullmatch, layout.cells))
+
+
+def _header_score(layout: Layout) -> int:
+    """Data can hold words such as "article" too, but below the first row it has numbers beside."""
+    return layout.known_names - (
+        layout.known_names > 1 and layout.skip > 1 and _has_numbers(layout)
+    )
+
+
+def find_encoding(file: File, content: bytes) -> str:
     text = content.decode("utf-8", "replace")
     # Other encodings seldom make valid UTF-8, so a few bad bytes among good ones are only damage.
     bad = text.rstrip("\ufffd").count("\ufffd")
@@ -105,7 +114,7 @@ def delimited_table(work: Workspace, files: Sequence[File], layout: Layout) -> T
     """DuckDB reads well-formed UTF-8 where it lies. Anything else is written out afresh."""
 
     def row_number(file: int, record: int) -> int:
-        rows = (line for line, row in _records(files[file], layout, strict=False) if row)
+        rows = (line for line, row in _records(files[file], layout) if row)
         return next(islice(rows, record, None), record + 1)
 
     def tidied() -> Table:
@@ -135,7 +144,9 @@ def _scan(files: Sequence[File], layout: Layout) -> str:
     return scan_files("read_csv", (file.path for file in files), settings)
 
 
-def _records(file: File, layout: Layout, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    file: File, layout: Layout, one_line: bool = False, **dialect: Any
+) -> Iterator[tuple[int, list[str]]]:
     """Each row of data, with the line that it begins on."""
     with io.TextIOWrapper(file.open(), layout.encoding, "surrogateescape", newline="") as stream:
         if stream.read(1) != "\ufeff":
@@ -144,6 +155,8 @@ def _records(file: File, layout: Layout, **dialect: Any) -> Iterator[tuple[int, 
         line = 1
         try:
             for number, row in enumerate(reader):
+                if one_line and reader.line_num > line:
+                    raise csv.Error("it is never closed")
                 if number >= layout.skip:
                     yield line, row
                 line = reader.line_num + 1
@@ -155,16 +168,19 @@ def _tidy(work: Workspace, file: File, layout: Layout) -> File:
     """A copy in standard CSV, all rows of one width. Other ways of quoting are tried in turn."""
     if not work.options.encoding:
         with file.open() as stream:  # the first accent may come late
-            layout = replace(layout, encoding=_encoding(file, stream.read()))
+            layout = replace(layout, encoding=find_encoding(file, stream.read()))
         if layout.encoding != "utf_8":
             work.note(f"The text is not UTF-8: read it as {layout.encoding} (see --encoding).")
     dialects: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
     if layout.separator == "\t":
         dialects.append({"quoting": csv.QUOTE_NONE})
+    dialects.append({"strict": False, "one_line": True})
     errors = []
     for dialect in dialects:
         try:
-            return _rewrite(work, file, _records(file, layout, strict=True, **dialect), layout)
+            return _rewrite(
+                work, file, _records(file, layout, **{"strict": True, **dialect}), layout
+            )
         except csv.Error as error:
             errors.append(error)
     raise LogError(str(errors[0]))

@@ -19,7 +19,10 @@ def frame_table(work: Workspace, frame: Any) -> Table:
     elif library == "pandas" and hasattr(frame, "columns"):
         frame = _without_objects(frame)
     elif library == "polars" and hasattr(frame, "lazy"):
-        frame = frame.lazy().collect().to_arrow()
+        frame = frame.lazy().collect()
+        # Arrow has no type for these.
+        wide = [name for name, kind in frame.schema.items() if str(kind).endswith("Int128")]
+        frame = frame.cast(dict.fromkeys(wide, str)).to_arrow()
     elif not hasattr(frame, "__arrow_c_stream__"):
         raise LogError(
             f"A {type(frame).__name__} cannot be read: give a path, a dict of columns,"
@@ -35,8 +38,10 @@ def _without_objects(frame: Any) -> Any:
         raise LogError(f"The table has two columns of one name: {list(frame.columns)}")
     named_levels = [name for name in frame.index.names if name and name not in frame.columns]
     frame = (frame.reset_index(named_levels) if named_levels else frame).rename(columns=str)
-    for name in frame.columns[frame.dtypes == "object"]:
-        frame[name] = frame[name].map(cell_text, na_action="ignore").astype("string")
+    for name, kind in frame.dtypes.items():
+        if str(kind).startswith(("object", "period", "interval", "complex", "Sparse")):
+            cells = frame[name].astype(object)
+            frame[name] = cells.map(cell_text, na_action="ignore").astype("string")
     return frame
 
 

@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
-PADDING = " \t\r\n\xa0\u200b\ufeff"
+_PADDING = " \0\t\r\n\xa0\u200b\ufeff"
 # For DuckDB: a column without such a value needs nothing from this module.
 MAY_BE_MARKED = (
-    r"^[^!-~]|[^!-~]$|^-?[\d,. \x{a0}\x{202f}]*([^!-~]\d{3}|,\d+|\.(0+|\d{3})|[Ee]\+\d\d)$"
+    r"^=|^[^!-~]|[^!-~]$|^-?[\d,. \x{a0}\x{202f}]*([^!-~]\d{3}|,\d+|\.(0+|\d{3})|[Ee]\+\d\d)$"
 )
 
 _EXPONENT = re.compile(r"\d(\.\d+)?[Ee]\+\d\d")
@@ -14,6 +14,12 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}([, \xa0\u202f]\d{3})+")
 _THOUSANDS_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})*|0|")
 _ZERO_FRACTION = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
 _DIGITS_OR_NOTHING = re.compile(r"-?\d*")
+
+
+def unwrapped(text: str) -> str:
+    """Without padding, or the ="007" that keeps a spreadsheet from dropping zeros."""
+    text = text.strip(_PADDING)
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
 
 
 def has_lost_digits(text: str) -> bool:

@@ -96,8 +96,8 @@ def _to_load(
         joined = f"concat_ws({literal(CONTEXT_SEPARATOR)}, {', '.join(values)})"
         columns["context"] = Column("context", joined)
     if date := columns.pop("date", None):
-        time = columns["time"].sql
-        dated = rf"if(regexp_matches({time}, '^ *\d\d?:\d\d'), {date.sql} || ' ' || {time}, {time})"
+        time, day = columns["time"].sql, f"regexp_replace({date.sql}, '[T ]00:00:00$', '')"
+        dated = rf"if(regexp_matches({time}, '^ *\d\d?:\d\d'), {day} || ' ' || {time}, {time})"
         columns["time"] = columns["time"]._replace(sql=dated)
     if work.options.preset == "adressa":
         columns |= adressa_columns(table)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from nptas.clicks.log import Codes
 from nptas.clicks.reading.id_column import (
     MAY_BE_MARKED,
-    PADDING,
     as_integers,
     has_lost_digits,
     seem_grouped_by_points,
+    unwrapped,
 )
 from nptas.clicks.reading.sources import reading
 from nptas.clicks.reading.table import Column, Table
@@ -90,7 +90,7 @@ class Rows:
         marked = f"SELECT bool_or(regexp_matches(text, '{MAY_BE_MARKED}')) FROM texts"
         if not self.work.value(marked):
             return codes, texts
-        ids = [text.strip(PADDING) for text in texts]
+        ids = list(map(unwrapped, texts))
         self.reject(
             np.array(list(map(has_lost_digits, ids)))[codes],
             role,
@@ -100,16 +100,21 @@ class Rows:
             self.work.note(
                 f"The {role} ids may be numbers with points for thousands. Kept as they are."
             )
+        plain = as_integers(ids)
+        if change := next(
+            (pair for pair in zip(ids, plain, strict=True) if pair[0] != pair[1]), ()
+        ):
+            self.work.note("Read the {} ids as whole numbers: {!r} as {}.".format(role, *change))
         merged: dict[str, int] = {}
-        new = np.array([merged.setdefault(id, len(merged)) for id in as_integers(ids)], np.int32)
+        new = np.array([merged.setdefault(text, len(merged)) for text in plain], np.int32)
         return new[codes], np.array(list(merged), object)
 
     def drop_itemless(self, rows: Mask, reason: str) -> None:
-        """Rows with nothing at all in them are not worth a note."""
-        if rows.any():
+        """The blank rows of a CSV file or sheet are not worth a note."""
+        if rows.any() and all(table.first_row for table, _, _ in self._files):
             filled = ", ".join(f'"{role}"' for role in self.roles if role != "context")
             self.kept &= self.where(f"trim(concat({filled})) != ''")
-            self.drop(rows, reason)
+        self.drop(rows, reason)
 
     def drop(self, rows: Mask, reason: str) -> None:
         self.work.drop(np.count_nonzero(rows & self.kept), reason)

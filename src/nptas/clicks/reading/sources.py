@@ -1,6 +1,7 @@
 """Opening files and data frames as tables. A file's format is told by how it begins."""
 
 import csv
+import io
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -13,14 +14,20 @@ from typing import Any
 import duckdb
 import msgspec
 
-from nptas.clicks.reading.delimited import Header, Layout, delimited_table, find_layout
+from nptas.clicks.reading.delimited import (
+    Header,
+    Layout,
+    delimited_table,
+    find_encoding,
+    find_layout,
+)
 from nptas.clicks.reading.files import File, is_path, list_files
 from nptas.clicks.reading.frames import cell_text, frame_table
 from nptas.clicks.reading.table import Table, scan_files, typed_table, with_text_leaves
 from nptas.clicks.reading.workspace import Workspace, bad_row, first_line, literal
 from nptas.errors import LogError
 
-_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]')
+_JSON_START = re.compile(rb'(\xef\xbb\xbf|\xff\xfe)?\s*(\[\s*)?\{\s*["}]')
 _JSON_SAMPLE = 100_000  # lines in which to look for keys
 
 
@@ -65,7 +72,7 @@ def _classify(
             top = head.partition(b"\n")[0]
             if head.startswith(b"PAR1"):
                 yield "parquet", file
-            elif _JSON_START.match(head):
+            elif _JSON_START.match(head[:999].replace(b"\0", b"")):
                 yield "json", file
             elif head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 yield from _sheets(work, file, header)
@@ -87,7 +94,8 @@ def _parquet(work: Workspace, files: Sequence[File]) -> Table:
 def _json(work: Workspace, files: Sequence[File], tidy: bool = False) -> Table:
     def scan(settings: str) -> str:
         compression = f"compression = '{'gzip' if files[0].gzipped else 'none'}'"
-        return scan_files("read_json", (file.path for file in files), f"{compression}, {settings}")
+        settings += f", {compression}, case_insensitive_keys = true"
+        return scan_files("read_json", (file.path for file in files), settings)
 
     def tidied() -> Table:
         return _json(work, [_tidy_json(work, file) for file in files], tidy=True)
@@ -110,12 +118,14 @@ def _json(work: Workspace, files: Sequence[File], tidy: bool = False) -> Table:
 
 
 def _tidy_json(work: Workspace, file: File) -> File:
-    """A copy without a byte-order mark, and without the broken lines if they may be skipped."""
-    copy = work.new_file()
-    with file.open() as lines, copy.open("wb") as stream:
-        whole_document = file.head().removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"[")
-        for number, line in enumerate(lines, 1):
-            line = line.removeprefix(b"\xef\xbb\xbf")
+    """A copy in plain UTF-8, without the broken lines if they may be skipped."""
+    copy, head = work.new_file(), file.head()
+    encoding = work.options.encoding or find_encoding(file, head)
+    whole_document = head.decode(encoding, "replace").lstrip("\ufeff \r\n").startswith("[")
+    lines = io.TextIOWrapper(file.open(), encoding, "surrogateescape")
+    with lines, copy.open("wb") as stream:
+        for number, text in enumerate(lines, 1):
+            line = text.removeprefix("\ufeff").encode(errors="surrogateescape")
             if whole_document or not line.strip() or _is_json_object(line):
                 stream.write(line)
             elif work.options.skip_bad_rows:

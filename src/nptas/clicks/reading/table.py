@@ -56,7 +56,9 @@ def flatten(fields: Iterable[tuple[str, Any]], parent: Column | None = None) -> 
         elif element is None or element.id != "struct":
             yield column._replace(sql=_as_text(column.sql, kind.id))
         elif not column.unnest:
-            event = Column(column.name, f"unnest({column.sql})", column.sql)
+            # An empty list stays as a row without an item, so that it is counted.
+            events = f"unnest(if(len({column.sql}) > 0, {column.sql}::{element}[], [NULL]))"
+            event = Column(column.name, events, column.sql)
             yield from flatten(element.children, event)
 
 

@@ -19,7 +19,7 @@ _COMPACT_FORMATS = ["%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%d%H%M"]
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(.+?)"
     r"(?:(?:[ ,T:_-]|at)+(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)?[ \x{a0}\x{202f}]*(?:([ap])\.?m\.?)?"
-    r" *(z|utc|gmt)? *([+-]\d\d(?::?\d\d)?)?(?: \(.*\)|\[.*\])?)?$"
+    r" *(z|utc|gmt)? *(?:([+-]\d\d(?::?\d\d)?)(?: [a-z]+| \(.*\)|\[.*\])?)?)?$"
 )
 _PART_NAMES = ["date", "hour", "minute", "second", "half", "utc", "shift"]
 # With spaces for punctuation. %Y would take "24" for the year 24, so %y comes first.
