@@ -9,12 +9,12 @@ from nptas.index.timescale import forecast_quality
 
 # What a model that starts empty uses.
 FOR_NEWS = {
-    "trending_scale": 900.0,
+    "trending_scale": 1200.0,
     "recency_scale": 3600.0,
     "typical_dwell": 120.0,
     "max_clicks": 50_000_000,
 }
-RECENCY_IN_TRENDING_SCALES = 4.0
+RECENCY_IN_TRENDING_SCALES = 3.0
 
 _SCALES = 225.0 * 2.0 ** np.arange(16)  # from 4 minutes to 85 days
 _SESSIONS_SAMPLED = 300_000

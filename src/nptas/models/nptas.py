@@ -20,8 +20,8 @@ _VARIANTS = {
 
 
 class NPTASParams(TimeAwareParams, frozen=True, kw_only=True):
-    position_scale: Scale = 2.0
-    dwell_scale: Scale = 2.0
+    position_scale: Scale = 3.0
+    dwell_scale: Scale = 3.0
     position_mix: Share = 0.3
     dwell_gap_scale: Scale = 0.5
     distance_mix: Share = 0.9

@@ -10,8 +10,8 @@ from nptas.models.stan import STAN
 
 
 class VSTANParams(TimeAwareParams, frozen=True, kw_only=True):
-    anchor_scale: Scale = 1.0  # λ_ipw
-    idf_weight: Annotated[float, Meta(ge=0, le=1e9)] = 1.0  # λ_idf
+    anchor_scale: Scale = 2.0  # λ_ipw
+    idf_weight: Annotated[float, Meta(ge=0, le=1e9)] = 0.1  # λ_idf
 
 
 class VSTAN(STAN):
