@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from nptas.clicks.simulator import simulate as simulate
     from nptas.evaluation.evaluate import evaluate as evaluate
     from nptas.models.base import Model as Model
+    from nptas.models.blend.model import Blend as Blend
     from nptas.models.interface import Recommendations as Recommendations
     from nptas.models.interface import Recommender as Recommender
     from nptas.models.neural.models import SRGNN as SRGNN

@@ -16,7 +16,7 @@ from nptas.evaluation.metrics import Tally
 from nptas.evaluation.results import Evaluation
 from nptas.evaluation.split import ProtocolName, Split, Targets, by_logs, by_time
 from nptas.index.jit import Rows
-from nptas.index.workspace import LONGEST_LIST
+from nptas.index.layout import LONGEST_LIST
 from nptas.models.interface import Recommender
 from nptas.progress import Progress, silent
 

@@ -4,6 +4,7 @@ from nptas.index.buffers import BYTE, FLOAT64, INT32, at_least, rows
 from nptas.index.filters import TAKEN, allowed
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.neighbors import find_neighbors
+from nptas.index.ranker.ranking import diversify, rank
 from nptas.index.scoring import cast_votes, total_votes
 from nptas.index.selection import highest, sort_best_first
 from nptas.index.session import weigh_session
@@ -32,10 +33,16 @@ def answer(
                 marks[term.item] |= TAKEN
     if len(given) > 0:
         candidates, totals = _take_scores(work, given)
+        _drop_unwanted(index, work, candidates, totals)
     else:
         neighbors = find_neighbors(index, work, terms, own_place)
         candidates, totals = total_votes(index, work, cast_votes(index, work, terms, neighbors))
-    found = _keep_best(index, work, candidates, totals, items, scores)
+        _drop_unwanted(index, work, candidates, totals)
+        if index.network.size > 0:
+            candidates, totals = rank(index, work, events, terms, neighbors, candidates, totals)
+    if index.method.diversity > 0:
+        diversify(index, candidates, totals, len(items))
+    found = _keep_best(work, candidates, totals, items, scores)
     if index.method.fill and found < len(items):
         found = _fill(index, work, found, items, scores)
     for term in terms:
@@ -54,12 +61,14 @@ def _take_scores(work: Record, given: Rows) -> tuple[Rows, Rows]:
 
 
 @kernel
-def _keep_best(
-    index: Record, work: Record, candidates: Rows, totals: Rows, items: Rows, scores: Rows
-) -> int:
+def _drop_unwanted(index: Record, work: Record, candidates: Rows, totals: Rows) -> None:
     for at in range(len(candidates)):
         if not allowed(index, work, candidates[at]):
             totals[at] = 0.0
+
+
+@inlined
+def _keep_best(work: Record, candidates: Rows, totals: Rows, items: Rows, scores: Rows) -> int:
     best = highest(work, totals, len(items))
     sort_best_first(best, totals)
     for at in range(len(best)):

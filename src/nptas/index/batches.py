@@ -1,5 +1,6 @@
 """The forms in which many texts, sessions and clicks pass to and from the kernels."""
 
+import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,6 +44,10 @@ class Columns(NamedTuple):
     lead: Rows
 
 
+# The bytes of one EVENT, from its item, context, time and dwell.
+pack_event = struct.Struct("iidd").pack
+
+
 def encode_name(name: str) -> bytes:
     return name.encode(errors="surrogatepass")
 
@@ -62,8 +67,11 @@ def bounds_of(lengths: Rows) -> Rows:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def unnamed_queries(events: Rows, bounds: Rows) -> Queries:
-    count = len(bounds) - 1
+def unnamed_queries(sessions: Sequence[bytes]) -> Queries:
+    """From each session's packed events."""
+    count = len(sessions)
+    events = np.frombuffer(bytearray().join(sessions), EVENT)
+    bounds = bounds_of(np.fromiter(map(len, sessions), np.int64, count)) // EVENT.itemsize
     return Queries(events, bounds, np.full(count, -1, np.int32), np.zeros(count, np.int64))
 
 

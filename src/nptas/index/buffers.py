@@ -46,15 +46,20 @@ def _move(typing: Any, target: Any, source: Any, length: Any) -> Any:
 
 
 @inlined
+def view(address: int, dtype: Any, size: int) -> Rows:
+    return carray(_pointer(address), size, dtype)
+
+
+@inlined
 def rows(buffer: Record, dtype: Any) -> Rows:
-    return carray(_pointer(buffer.address), buffer.size, dtype)
+    return view(buffer.address, dtype, buffer.size)
 
 
 @inlined
 def span(buffer: Record, dtype: Any, begin: int, end: int) -> Rows:
     """`rows(buffer, dtype)[begin:end]` without the cost of clipping the slice."""
     width = rows(buffer, dtype).itemsize
-    return carray(_pointer(buffer.address + begin * width), end - begin, dtype)
+    return view(buffer.address + begin * width, dtype, end - begin)
 
 
 @inlined
@@ -109,7 +114,7 @@ def _open(buffer: Record, width: int, at: int, count: int) -> None:
     gap = buffer.address + at * width
     if at < buffer.size:
         _move(gap + count * width, gap, (buffer.size - at) * width)
-    opened = carray(_pointer(gap), count * width, BYTE)
+    opened = view(gap, BYTE, count * width)
     for byte in range(len(opened)):
         opened[byte] = 0
     buffer.size += count

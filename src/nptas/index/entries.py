@@ -1,22 +1,37 @@
-"""The kernels that Python calls to change an index or to ask it."""
+"""The kernels that Python calls to change an index or to ask it.
+
+Those called once a click or query take records by address and rows as bytes, since Numba needs
+microseconds to check the type of a record.
+"""
+
+import numpy as np
 
 from nptas.index.answers import answer
 from nptas.index.batches import Names, Queries, Updates, name_at
-from nptas.index.buffers import INT32, assign, row
-from nptas.index.jit import Record, Rows, entry
-from nptas.index.layout import FACTS, NO_SESSION
+from nptas.index.buffers import BYTE, INT32, assign, at_least, row, view
+from nptas.index.jit import Record, Rows, entry, inlined
+from nptas.index.layout import EVENT, FACTS, INDEX, NO_SESSION, WORKSPACE
 from nptas.index.names import find_session
+from nptas.index.pages import clicks_of, session_at
+from nptas.index.ranker.layout import CASE, NETWORK
 from nptas.index.updates import apply_event, forget_session, reserve_items
 
 
-@entry
-def observe(index: Record, name: Rows, event: Rows, dwell_only: bool) -> bool:
-    return apply_event(index, name, event[0], dwell_only)
+@inlined
+def _rows_in(data: bytes, dtype: Record) -> Rows:
+    given = np.frombuffer(data, dtype)
+    return view(np.int64(given.ctypes.data), dtype, len(given))
 
 
 @entry
-def locate_session(index: Record, name: Rows) -> int:
-    return find_session(index, name)
+def observe(index_address: int, name: bytes, event: bytes, dwell_only: bool) -> bool:
+    index = view(index_address, INDEX, 1)[0]
+    return apply_event(index, _rows_in(name, BYTE), _rows_in(event, EVENT)[0], dwell_only)
+
+
+@entry
+def locate_session(index_address: int, name: bytes) -> int:
+    return find_session(view(index_address, INDEX, 1)[0], _rows_in(name, BYTE))
 
 
 @entry
@@ -30,6 +45,8 @@ def describe_items(
 ) -> None:
     """Make room for `count` items, and set some items' (published, expires) and categories."""
     reserve_items(index, count)
+    for category in categories:
+        index.category_count = max(index.category_count, category + 1)
     for at in range(len(items)):
         facts = row(index.facts, FACTS, items[at])
         facts.published, facts.expires = times[at, 0], times[at, 1]
@@ -38,17 +55,45 @@ def describe_items(
 
 
 @entry
+def add_traits(index: Record, traits: Rows) -> None:
+    """Say what traits the next new contexts have."""
+    for packed in traits:
+        at_least(index.traits, INT32, index.traits.size + 1)[-1] = packed
+
+
+@entry
+def set_network(index: Record, network: Rows) -> None:
+    assign(index.network, NETWORK, network)
+
+
+@entry
 def answer_one(
-    index: Record,
-    work: Record,
-    events: Rows,
-    own_place: int,
+    index_address: int,
+    work_address: int,
+    name: bytes,
+    clicks: bytes,
+    stored: bool,
     given: Rows,
     k: int,
-    items: Rows,
-    scores: Rows,
 ) -> int:
-    return answer(index, work, events, own_place, given, items[:k], scores[:k])
+    """Answer into the workspace, for the given clicks or for those `stored` under the name."""
+    index, work = view(index_address, INDEX, 1)[0], view(work_address, WORKSPACE, 1)[0]
+    place = find_session(index, _rows_in(name, BYTE)) if len(name) > 0 else NO_SESSION
+    events = _rows_in(clicks, EVENT)
+    if stored and place != NO_SESSION:
+        events = _stored_events(index, work, place)
+    return answer(index, work, events, place, given, work.items[:k], work.item_scores[:k])
+
+
+@inlined
+def _stored_events(index: Record, work: Record, place: int) -> Rows:
+    clicks = clicks_of(index, place)
+    events = at_least(work.events, EVENT, len(clicks))
+    for at in range(len(clicks)):
+        event, click = events[at], clicks[at]
+        event.item, event.context, event.dwell = click.item, click.context, click.dwell
+        event.time = session_at(index, place).start + click.offset
+    return events
 
 
 @entry
@@ -61,8 +106,12 @@ def play(
     given: Rows,
     items: Rows,
     scores: Rows,
+    cases: Rows,
 ) -> None:
-    """Answer each query into a row of `items` and `scores`, after the updates due before it."""
+    """Answer each query into a row of `items` and `scores`, after the updates due before it.
+
+    Unless `cases` is empty, it gets what the ranker saw of each.
+    """
     done = 0
     for at in range(len(queries.session)):
         while done < queries.due[at]:
@@ -73,3 +122,5 @@ def play(
         place = find_session(index, name_at(names, session)) if session >= 0 else NO_SESSION
         events = queries.events[queries.bounds[at] : queries.bounds[at + 1]]
         answer(index, work, events, place, given[at], items[at], scores[at])
+        if len(cases) > 0:
+            cases[at] = row(work.case, CASE, 0)

@@ -2,9 +2,9 @@
 
 import math
 
-from nptas.index.buffers import BYTE, INT32, assign, at_least, row, rows
+from nptas.index.buffers import BYTE, INT32, assign, at_least, row, rows, view
 from nptas.index.jit import Record, Rows, entry, inlined, kernel
-from nptas.index.layout import FACTS
+from nptas.index.layout import FACTS, INDEX, WORKSPACE
 
 # Bits of a workspace's `marks`. TAKEN items are in the session or already in the list.
 EXCLUDED, LISTED, TAKEN = 1, 2, 4
@@ -12,8 +12,8 @@ EXCLUDED, LISTED, TAKEN = 1, 2, 4
 
 @entry
 def set_filter(
-    index: Record,
-    work: Record,
+    index_address: int,
+    work_address: int,
     exclude: Rows,
     only: Rows,
     categories: Rows,
@@ -23,6 +23,7 @@ def set_filter(
     known_items: int,
 ) -> None:
     """Replace the workspace's filter. `given` says whether `only` and `categories` apply."""
+    index, work = view(index_address, INDEX, 1)[0], view(work_address, WORKSPACE, 1)[0]
     marks = at_least(work.marks, BYTE, index.items.size)
     for old in (work.exclude, work.only):
         for item in rows(old, INT32):

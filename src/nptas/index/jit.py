@@ -16,9 +16,9 @@ Record = Any
 Rows = Any
 
 # Numba's cache notices a change to a function's own file, but not to the kernels that it calls.
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
 
-# Fused multiply-add is the only liberty taken with floating point.
+# No blanket fastmath: NaN and infinity have meanings here.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
@@ -31,6 +31,12 @@ def inlined(function: Function) -> Function:
     """A kernel for inner loops, where a call would cost more than its body."""
     compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, compiler(function))
+
+
+def summing(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, so that they vectorise."""
+    options = _OPTIONS | {"fastmath": {"contract", "reassoc"}}
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
 
 
 def entry(function: Function) -> Function:

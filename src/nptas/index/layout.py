@@ -7,6 +7,7 @@ from nptas.index.buffers import BUFFER
 # A session that outgrows LONGEST_SESSION loses its oldest TRIM clicks, which bounds a click's cost.
 LONGEST_SESSION = 500
 TRIM = 100
+LONGEST_LIST = 10_000
 PAGE_BITS = 8
 PAGE_SESSIONS = 1 << PAGE_BITS
 NAME_SHARDS = 1024
@@ -33,7 +34,12 @@ SESSION = np.dtype([("start", "f8"), ("begin", "i4")])
 
 # Consecutive sessions with their clicks end to end. `sessions` and `name_begins` have one row
 # more than there are sessions, so that the next row says where each one ends.
-PAGE = np.dtype([(name, BUFFER) for name in ("sessions", "clicks", "name_begins", "names")])
+PAGE = np.dtype(
+    [
+        *((name, BUFFER) for name in ("sessions", "clicks", "name_begins", "names")),
+        ("latest_start", "f8"),  # no session on this page or an earlier one began later
+    ]
+)
 
 # One session that holds an item. Serials count sessions as they arrive, and may wrap around.
 POSTING = np.dtype([("serial", "u4"), ("weight", "f4")])
@@ -90,6 +96,10 @@ PLAIN_METHOD = {
     "repeats": False,
     "fill": False,
     "counts_as_scores": False,  # otherwise a filled item scores 0
+    "counts_activity": False,  # keep the counters that a ranker needs
+    "has_traits": False,
+    "staleness": 0.0,
+    "diversity": 0.0,
 }
 METHOD = np.dtype([(name, type(value)) for name, value in PLAIN_METHOD.items()], align=True)
 
@@ -104,6 +114,10 @@ INDEX = np.dtype(
         ("trends", BUFFER),  # a max-heap of the items with counted clicks
         ("positions", BUFFER),  # scratch for the one writer, by item
         ("distance_weights", BUFFER),  # eq. 7 by distance
+        ("activity", BUFFER),
+        ("profiles", BUFFER),
+        ("traits", BUFFER),  # by context
+        ("network", BUFFER),  # the ranker, if there is one
         ("method", METHOD),
         ("clock", CLOCK),
         ("base_serial", "i8"),  # the serial at place 0
@@ -112,6 +126,7 @@ INDEX = np.dtype(
         ("sessions", "i8"),
         ("clicks", "i8"),
         ("hash_seed", "u8"),
+        ("category_count", "i8"),
         ("any_expiry", "i8"),  # whether some item is hidden or has an expiry time
     ]
 )
@@ -122,7 +137,16 @@ TERM = np.dtype([("item", "i8"), ("weight", "f8"), ("anchor_weight", "f8")])
 # A past session that shares items with the current one; `anchor` is the latest shared term.
 MATCH = np.dtype([("overlap", "f8"), ("place", "i4"), ("anchor", "i2"), ("shared", "i2")])
 
-NEIGHBOR = np.dtype([("similarity", "f8"), ("place", "i4"), ("anchor", "i4"), ("votes_end", "i8")])
+NEIGHBOR = np.dtype(
+    [
+        ("similarity", "f8"),
+        ("place", "i4"),
+        ("anchor", "i2"),
+        ("shared", "i2"),
+        ("anchor_position", "i4"),
+        ("votes_end", "i4"),
+    ]
+)
 
 VOTE = np.dtype([("weight", "f8"), ("item", "i8")])
 
@@ -130,13 +154,16 @@ WORKSPACE_BUFFERS = (
     *("clicks", "terms", "matches", "merged", "similarities", "neighbors", "votes"),
     *("positions", "totals", "marks"),  # by item
     *("candidates", "scores", "keys", "chosen", "queue", "best"),
-    *("exclude", "only", "categories"),
+    *("exclude", "only", "categories", "events"),
+    *("case", "layers", "slots", "by_category"),  # the ranker's
 )
 
 # One thread's scratch, and its current filter.
 WORKSPACE = np.dtype(
     [
         *((name, BUFFER) for name in WORKSPACE_BUFFERS),
+        ("items", "i4", LONGEST_LIST),  # the answer to a single query
+        ("item_scores", "f8", LONGEST_LIST),
         ("start", "f8"),
         ("term_count", "i8"),
         ("neighbor_count", "i8"),

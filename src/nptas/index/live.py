@@ -12,7 +12,10 @@ from nptas.index import bulk, entries
 from nptas.index.batches import Columns, Names, Queries, Updates, encode_name
 from nptas.index.jit import Record, Rows
 from nptas.index.layout import CLOCK, INDEX, NO_SESSION, PLAIN_METHOD
+from nptas.index.ranker.layout import CASE
 from nptas.index.workspace import Filter, Workspace
+
+_NO_CASES = np.empty(0, CASE)
 
 
 class Contents(NamedTuple):
@@ -32,6 +35,7 @@ class LiveIndex:
         array["method"] = tuple({**PLAIN_METHOD, **method}.values())
         array["hash_seed"] = secrets.randbits(64)
         self.state: Record = array[0]
+        self.address = array.ctypes.data
         _release(array)  # loads the kernels that free it, which the collector should not wait for
         bulk.set_up(self.state)
         weakref.finalize(self, _release, array).atexit = False
@@ -72,7 +76,7 @@ class LiveIndex:
         """Call while reading or writing; the place is valid until that ends."""
         if session is None:
             return NO_SESSION
-        return entries.locate_session(self.state, name_bytes(session))
+        return entries.locate_session(self.address, encode_name(session))
 
     def fit(self, names: Names, bounds: Rows, order: Rows, session: Rows, columns: Columns) -> None:
         """Fill an empty index from columns in time order; their `lead` is worked out here."""
@@ -101,19 +105,18 @@ class LiveIndex:
         queries: Queries,
         wanted: Filter,
         given: Rows | None,
-        *lists: Rows,
+        items: Rows,
+        scores: Rows,
+        cases: Rows = _NO_CASES,
     ) -> None:
-        """Answer into the rows of `lists`. With updates, no other thread may use the index."""
+        """Answer into the rows of `items` and `scores`. With updates, no other thread may use the index."""
         if given is None:
             given = np.empty((len(queries.session), 0))
         with self.reading() as work:
-            work.use(self.state, wanted)
-            entries.play(self.state, work.state, names, updates, queries, given, *lists)
-
-
-def name_bytes(session: str) -> Rows:
-    # Writable, so that the kernels are compiled for one type of name only.
-    return np.frombuffer(bytearray(encode_name(session)), np.uint8)
+            work.use(self.address, wanted)
+            entries.play(
+                self.state, work.state, names, updates, queries, given, items, scores, cases
+            )
 
 
 def _release(array: Rows) -> None:

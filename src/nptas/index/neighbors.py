@@ -1,11 +1,14 @@
 """Step two of a query: find the past sessions most like the current one."""
 
+import math
+
 import numpy as np
 
-from nptas.index.buffers import FLOAT64, at_least, row, rows
+from nptas.index.buffers import FLOAT64, at_least, row, rows, view
 from nptas.index.jit import Record, Rows, inlined, kernel
-from nptas.index.layout import ITEM, JACCARD, MATCH, NEIGHBOR, POSTING
-from nptas.index.pages import place_of, session_at
+from nptas.index.layout import BY_LENGTHS, ITEM, JACCARD, MATCH, NEIGHBOR, POSTING
+from nptas.index.pages import first_place_since, place_of, session_at
+from nptas.index.postings import locate
 from nptas.index.selection import highest
 from nptas.index.weights import decay
 
@@ -23,7 +26,7 @@ def find_neighbors(index: Record, work: Record, terms: Rows, own_place: int) -> 
     for at in range(len(chosen)):
         neighbor, match = neighbors[at], matches[np.uint64(chosen[at])]
         neighbor.similarity = similarities[np.uint64(chosen[at])]
-        neighbor.place, neighbor.anchor = match.place, match.anchor
+        neighbor.place, neighbor.anchor, neighbor.shared = match.place, match.anchor, match.shared
     work.neighbor_count = len(neighbors)
     return neighbors
 
@@ -31,17 +34,18 @@ def find_neighbors(index: Record, work: Record, terms: Rows, own_place: int) -> 
 @kernel
 def _recent_matches(index: Record, work: Record, terms: Rows, own_place: int) -> Rows:
     """The `sample` newest other sessions that share an item, with eq. 4's sum for each."""
-    sample = index.method.sample
+    sample, horizon = index.method.sample, _horizon(index, work, terms)
     source, target, count = work.matches, work.merged, 0
     for anchor in range(len(terms)):
-        if terms[anchor].item < 0:
-            continue
-        postings = rows(row(index.items, ITEM, terms[anchor].item).postings, POSTING)
+        postings = _postings(index, terms[anchor].item)
+        postings = postings[locate(index, postings, horizon)[0] :]
         if len(postings) > 0:
             merged = at_least(target, MATCH, min(sample + 1, count + len(postings)))
             earlier = at_least(source, MATCH, count)
             count = _merge(index, earlier, postings, terms[anchor].weight, anchor, merged)
             source, target = target, source
+            if count > sample:
+                horizon = merged[count - 1].place
     matches = at_least(source, MATCH, count)
     if own_place >= 0:
         for match in matches:
@@ -51,6 +55,37 @@ def _recent_matches(index: Record, work: Record, terms: Rows, own_place: int) ->
                     return matches
                 break
     return matches[:sample]
+
+
+@inlined
+def _postings(index: Record, item: int) -> Rows:
+    if item < 0:
+        return view(0, POSTING, 0)
+    return rows(row(index.items, ITEM, item).postings, POSTING)
+
+
+@kernel
+def _horizon(index: Record, work: Record, terms: Rows) -> int:
+    """A place before which no session can be a neighbor, since eq. 5 outweighs any overlap."""
+    enough, scale = index.method.neighbors + 1, index.method.recency_scale  # one may be its own
+    if scale == np.inf:
+        return 0
+    most_overlap, place, witness = 0.0, -1, -1
+    for at in range(len(terms)):
+        postings = _postings(index, terms[at].item)
+        most_overlap += terms[at].weight * (len(postings) > 0)
+        if len(postings) > enough and place_of(index, postings[-enough].serial) > place:
+            place, witness = place_of(index, postings[-enough].serial), at
+    if witness < 0:
+        return 0
+    # The newest sessions of one item are enough neighbors, and each is at least this similar.
+    lightest, earliest = np.float32(np.inf), work.start
+    for posting in _postings(index, terms[witness].item)[-enough:]:
+        lightest = min(lightest, posting.weight)
+        earliest = min(earliest, session_at(index, place_of(index, posting.serial)).start)
+    most_overlap *= math.sqrt(0.5) if index.method.normalisation == BY_LENGTHS else 1.0
+    margin = math.log(most_overlap / (terms[witness].weight * lightest)) + 1e-3
+    return min(place, first_place_since(index, earliest - scale * margin))
 
 
 @kernel

@@ -53,16 +53,39 @@ def add_session(index: Record, name: Rows, start: float) -> int:
         page = extend(index.pages, PAGE, 1)[0]
         extend(page.sessions, SESSION, 1)
         extend(page.name_begins, INT32, 1)
+        page.latest_start = _page(index, place - 1).latest_start if place > 0 else start
     page = _page(index, place)
     stored = extend(page.names, BYTE, len(name))
     for at in range(len(name)):
         stored[at] = name[at]
     extend(page.name_begins, INT32, 1)[0] = page.names.size
     extend(page.sessions, SESSION, 1)[0].begin = page.clicks.size
-    session_at(index, place).start = start
+    set_start(index, place, start)
     index.end += 1
     index.sessions += 1
     return place
+
+
+@inlined
+def set_start(index: Record, place: int, start: float) -> None:
+    session_at(index, place).start = start
+    for page in span(index.pages, PAGE, place >> PAGE_BITS, index.pages.size):
+        if page.latest_start >= start:
+            break
+        page.latest_start = start
+
+
+@inlined
+def first_place_since(index: Record, time: float) -> int:
+    """A place before which every session began before `time`."""
+    low, high = 0, index.pages.size
+    while low < high:
+        middle = (low + high) >> 1
+        if row(index.pages, PAGE, middle).latest_start < time:
+            low = middle + 1
+        else:
+            high = middle
+    return low << PAGE_BITS
 
 
 @kernel

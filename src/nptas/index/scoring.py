@@ -33,7 +33,7 @@ def cast_votes(index: Record, work: Record, terms: Rows, neighbors: Rows) -> Row
             weight = candidate_weight(mix, nearness, click.share - anchor_share, gap_rate)
             vote.item, vote.weight = click.item, strength * weight  # eq. 10
             count += click.share >= 0
-        neighbor.votes_end = count
+        neighbor.anchor_position, neighbor.votes_end = anchor, count
     return votes[:count]
 
 

@@ -7,8 +7,9 @@ from nptas.index.clock import tick
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import FACTS, ITEM, LONGEST_SESSION, NO_SESSION, PAGE_SESSIONS, TRIM
 from nptas.index.names import erase_name, find_session, open_session
-from nptas.index.pages import clicks_of, drop_first_page, resize_session, session_at
+from nptas.index.pages import clicks_of, drop_first_page, resize_session, session_at, set_start
 from nptas.index.postings import post, unpost
+from nptas.index.ranker.activity import count_activity, reserve_counters
 from nptas.index.trending import count_click
 
 # A session's further clicks on one item do not count, so one visitor cannot make it trend.
@@ -24,6 +25,8 @@ def reserve_items(index: Record, count: int) -> None:
             facts.published = facts.expires = np.nan
         at_least(index.items, ITEM, count)
         at_least(index.positions, INT32, count)
+    if index.method.counts_activity and index.activity.size <= index.items.size:
+        reserve_counters(index)
 
 
 @kernel
@@ -127,7 +130,8 @@ def _restart(index: Record, place: int, start: float) -> None:
     session, clicks = session_at(index, place), clicks_of(index, place)
     for click in clicks:
         click.offset = session.start + click.offset - start
-    clicks[0].offset, session.start = 0.0, start
+    clicks[0].offset = 0.0
+    set_start(index, place, start)
 
 
 @kernel
@@ -142,4 +146,7 @@ def _tally(index: Record, place: int, begin: int, sign: int) -> None:
         if repeats == 0:
             row(index.items, ITEM, click.item).sessions += sign
         if repeats < COUNTED_REPEATS:
-            count_click(index, np.int64(click.item), counted_time(index, place, click), sign)
+            time = counted_time(index, place, click)
+            count_click(index, np.int64(click.item), time, sign)
+            if index.method.counts_activity:
+                count_activity(index, click, time, position, repeats, sign)

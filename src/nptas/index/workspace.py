@@ -13,8 +13,6 @@ from nptas.index.filters import set_filter
 from nptas.index.jit import Record, Rows
 from nptas.index.layout import WORKSPACE
 
-LONGEST_LIST = 10_000
-
 _NOTHING = np.empty(0, np.int32)
 
 
@@ -40,7 +38,8 @@ class Workspace:
         array = np.zeros(1, WORKSPACE)
         array[["max_age", "now", "known_items"]] = NO_FILTER[3:]
         self.state: Record = array[0]
-        self.items, self.scores = np.empty(LONGEST_LIST, np.int32), np.empty(LONGEST_LIST)
+        self.address = array.ctypes.data
+        self.items, self.scores = array["items"][0].data, array["item_scores"][0].data
         self.busy = threading.Lock()
         self._filter = NO_FILTER
         self._idle = idle
@@ -53,11 +52,11 @@ class Workspace:
         self.busy.release()
         self._idle.append(self)
 
-    def use(self, index: Record, wanted: Filter) -> None:
+    def use(self, index_address: int, wanted: Filter) -> None:
         if wanted is not self._filter:
             exclude, only, categories = (_NOTHING if c is None else c for c in wanted[:3])
             given = wanted.only is not None, wanted.categories is not None
-            set_filter(index, self.state, exclude, only, categories, given, *wanted[3:])
+            set_filter(index_address, self.address, exclude, only, categories, given, *wanted[3:])
             self._filter = wanted
 
     def copy_of(self, name: str, dtype: Any, count: int) -> Rows:

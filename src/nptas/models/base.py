@@ -23,12 +23,13 @@ from nptas.index.batches import (
     Names,
     Queries,
     Updates,
+    encode_name,
     pack_names,
     some_queries,
     unnamed_queries,
 )
 from nptas.index.jit import Rows
-from nptas.index.layout import EVENT, NO_SESSION, PLAIN_METHOD
+from nptas.index.layout import PLAIN_METHOD
 from nptas.index.workspace import NO_FILTER, Filter, Workspace
 from nptas.models import defaults, explanation, modelfile, requests
 from nptas.models.interface import Batch, Recommendations
@@ -98,6 +99,14 @@ class Model:
         with store.index.reading() as work:
             events = requests.encode_session(store, items, times, dwell, context)
             return self._answer(store, work, events, session, k, filters)
+
+    def recommend_for(
+        self, session: Id, k: int = 10, **filters: Unpack[Filters]
+    ) -> Recommendations:
+        """As `recommend`, for a session whose clicks were observed. An unknown one is empty."""
+        store = self._store
+        with store.index.reading() as work:
+            return self._answer(store, work, None, session, k, filters)
 
     def explain(
         self,
@@ -224,23 +233,26 @@ class Model:
         self,
         store: Store,
         work: Workspace,
-        clicks: requests.Events,
+        events: bytes | None,
         session: Id | None,
         k: int,
         filters: Filters,
     ) -> Recommendations:
-        index, events, k = store.index, np.array(clicks, EVENT), requests.list_length(k, store)
-        place = NO_SESSION if session is None else index.place_of(id_text(session))
+        """With no `events`, the session's stored clicks are the query."""
+        address, k = store.index.address, requests.list_length(k, store)
+        name = b"" if session is None else encode_name(id_text(session))
         given = _NO_SCORES
         if self.frozen:
-            scores = self._score(unnamed_queries(events, np.array([0, len(events)])))
+            if events is None:
+                events = store.events_of(name)
+            scores = self._score(unnamed_queries([events]))
             given = given if scores is None else scores[0]
-        work.use(index.state, requests.encode_filter(store, filters))
+        work.use(address, requests.encode_filter(store, filters))
         found = entries.answer_one(
-            index.state, work.state, events, place, given, k, work.items, work.scores
+            address, work.address, name, events or b"", events is None, given, k
         )
         ids = store.items.ids
-        items = [ids[code] for code in work.items[:found].tolist()]
+        items = [ids[code] for code in work.items[:found]]
         return Recommendations(items, work.scores[:found].tolist())
 
     # Hooks

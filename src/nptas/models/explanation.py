@@ -55,7 +55,7 @@ def of_last_query(store: Store, work: Workspace, top: Recommendations) -> Explan
     neighbors = []
     votes: dict[Id, list[Vote]] = {item: [] for item in top.items}
     pull: dict[Id, dict[Id, float]] = defaultdict(lambda: defaultdict(float))
-    for at, (similarity, _, term, _) in enumerate(found.tolist()):
+    for at, (similarity, _, term, *_) in enumerate(found.tolist()):
         session = decode_name(names.text[names.bounds[at] : names.bounds[at + 1]])
         anchor = ids[terms[term]["item"]]
         neighbors.append(

@@ -13,6 +13,7 @@ DEFAULT_MODEL = "nptas"
 
 # Each class, and its module under `nptas.models`. A model's name is its class in lower case.
 CLASSES = {
+    "Blend": "blend.model",
     "NPTAS": "nptas",
     "SKNN": "sknn",
     "VSKNN": "vsknn",

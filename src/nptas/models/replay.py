@@ -11,8 +11,6 @@ from nptas.index.jit import Rows
 from nptas.index.layout import LONGEST_SESSION
 from nptas.models.requests import events_of, prefixes
 
-_CASES_AT_ONCE = 4096
-
 
 @dataclass(frozen=True)
 class Replay:
@@ -30,7 +28,9 @@ class Replay:
     def target_rows(self) -> Indices:
         return self.log.by_session[self.ends + 1]
 
-    def steps(self, items: Rows, contexts: Rows) -> Iterator[tuple[slice, Updates, Queries]]:
+    def steps(
+        self, items: Rows, contexts: Rows, cases_at_once: int = 4096
+    ) -> Iterator[tuple[slice, Updates, Queries]]:
         """Runs of cases, each with the updates due by its end, in the given codes."""
         log, last = self.log, self.cutoffs[-1]
         clicked = np.arange(*np.searchsorted(log.time, [self.since, max(self.since, last)]))
@@ -39,8 +39,8 @@ class Replay:
         order = np.argsort(known_at, kind="stable")
         rows, dwell_only = np.concatenate([clicked, ran_out])[order], order >= len(clicked)
         due, done = np.searchsorted(known_at[order], self.cutoffs), 0
-        for begin in range(0, len(self), _CASES_AT_ONCE):
-            cases = slice(begin, begin + _CASES_AT_ONCE)
+        for begin in range(0, len(self), cases_at_once):
+            cases = slice(begin, begin + cases_at_once)
             part = slice(done, due[cases][-1])
             events = events_of(log, rows[part], items, contexts)
             events["dwell"][~dwell_only[part]] = log.pending_dwell

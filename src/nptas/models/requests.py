@@ -12,13 +12,13 @@ from nptas.clicks.ids import Id, id_text
 from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Indices
 from nptas.clicks.times import parse_duration, parse_time
 from nptas.errors import NptasError
-from nptas.index.batches import Queries, bounds_of, unnamed_queries
+from nptas.index.batches import Queries, bounds_of, pack_event, unnamed_queries
 from nptas.index.jit import Rows
-from nptas.index.layout import EVENT, LONGEST_SESSION
-from nptas.index.workspace import LONGEST_LIST, NO_FILTER, Filter
+from nptas.index.layout import EVENT, LONGEST_LIST, LONGEST_SESSION
+from nptas.index.workspace import NO_FILTER, Filter
 from nptas.models.store import Context, Store
 
-Events = list[tuple[int, int, float, float]]
+_NO_TIMES, _NO_DWELL = repeat(math.nan), repeat(UNTIL_NEXT_CLICK)
 
 
 class Filters(TypedDict, total=False):
@@ -76,16 +76,16 @@ def encode_session(
     times: Iterable[Any] | None = None,
     dwell: Iterable[float | None] | None = None,
     context: Context | None = None,
-) -> Events:
-    """The session's latest clicks in time order, as EVENT tuples."""
+) -> bytes:
+    """The session's latest clicks in time order, as packed EVENT rows."""
     items = _several(items)
-    stays: Iterable[float] = repeat(UNTIL_NEXT_CLICK)
+    stays: Iterable[float] = _NO_DWELL
     if dwell is not None:
         stays = list(map(dwell_seconds, _several(dwell)))
         if len(stays) == len(items) - 1:  # the click being read has none yet
             stays.append(math.nan)
         _check_length("dwell", stays, items)
-    stamps: Iterable[float] = repeat(math.nan)
+    stamps: Iterable[float] = _NO_TIMES
     if times is not None:
         stamps = list(map(parse_time, _several(times)))
         _check_length("times", stamps, items)
@@ -95,18 +95,18 @@ def encode_session(
             clicks.sort(key=lambda click: click[1])
         items, stamps, stays = zip(*clicks[-LONGEST_SESSION:], strict=True)
     visitor = -1 if context is None else store.find_context(context)
-    return list(zip(store.items.encode_session(items), repeat(visitor), stamps, stays))
+    return b"".join(
+        map(pack_event, store.items.encode_session(items), repeat(visitor), stamps, stays)
+    )
 
 
 def encode_sessions(store: Store, sessions: Iterable[Iterable[Id]]) -> Queries:
-    events: Events = []
-    bounds = [0]
+    encoded = []
     for items in sessions:
         if isinstance(items, str | int):
             raise NptasError(f"each session of a batch is a list of items, not {items!r}")
-        events += encode_session(store, items)
-        bounds.append(len(events))
-    return unnamed_queries(np.array(events, EVENT), np.array(bounds))
+        encoded.append(encode_session(store, items))
+    return unnamed_queries(encoded)
 
 
 def encode_log(store: Store, clicks: Clicks) -> Queries:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from nptas.clicks.ids import id_text
 from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, renumber
 from nptas.errors import NptasError
 from nptas.index import entries
-from nptas.index.batches import Columns, bounds_of, pack_names
-from nptas.index.layout import EVENT, NO_SESSION
-from nptas.index.live import LiveIndex, name_bytes
+from nptas.index.batches import Columns, bounds_of, decode_name, encode_name, pack_event, pack_names
+from nptas.index.layout import NO_SESSION
+from nptas.index.live import LiveIndex
 from nptas.models.holdings import Holdings
+from nptas.models.traits import Traits
 from nptas.models.vocabulary import Vocabulary
 
 Context = Mapping[str, object]
@@ -24,24 +26,26 @@ class Store:
 
     def __init__(
         self,
-        method: Mapping[str, float],
+        method: Mapping[str, Any],
         item_ids: Sequence[str] = (),
         contexts: Sequence[Mapping[str, str]] = ({},),
         catalog: Catalog | None = None,
         has_dwell_column: bool = False,
     ) -> None:
-        self.index = LiveIndex(method)
+        settings = dict(method)
+        self._traits = Traits(settings.pop("context_values", ()))
+        self.index = LiveIndex(settings | {"has_traits": len(self._traits) > 0})
         self.items = Vocabulary(item_ids)
         self.contexts = list(contexts)
         self.catalog: dict[str, Item] = dict(catalog or {})
         self.has_dwell_column = has_dwell_column
         self.category_codes: dict[str, int] = {}
         self._context_codes = {frozenset(c.items()): code for code, c in enumerate(contexts)}
-        self._event = np.zeros(1, EVENT)
+        self._add_traits(contexts)
         self._describe(item_ids if catalog else ())
 
     @classmethod
-    def of_log(cls, method: Mapping[str, float], clicks: Clicks) -> "Store":
+    def of_log(cls, method: Mapping[str, Any], clicks: Clicks) -> "Store":
         store = cls(
             method, clicks.item_ids, clicks.contexts, clicks.catalog, clicks.has_dwell_column
         )
@@ -51,7 +55,7 @@ class Store:
         return store
 
     @classmethod
-    def of_holdings(cls, method: Mapping[str, float], held: Holdings) -> "Store":
+    def of_holdings(cls, method: Mapping[str, Any], held: Holdings) -> "Store":
         store = cls(method, *held[1:])
         store.index.restore(held.contents)
         return store
@@ -72,16 +76,16 @@ class Store:
             dwell = math.nan if self.has_dwell_column else UNTIL_NEXT_CLICK
         values = _context_values(context)
         with self.index.writing():
-            self._event[0] = self._add_item(item), self._add_context(values), time, dwell
-            entries.observe(self.index.state, name_bytes(session), self._event, False)
+            event = pack_event(self._add_item(item), self._add_context(values), time, dwell)
+            entries.observe(self.index.address, encode_name(session), event, False)
 
     def report_dwell(self, session: str, item: str, dwell: float, time: float) -> bool:
         code = self.items.find(item)
         if code is None:
             return False
         with self.index.writing():
-            self._event[0] = code, 0, time, dwell
-            return entries.observe(self.index.state, name_bytes(session), self._event, True)
+            event = pack_event(code, 0, time, dwell)
+            return entries.observe(self.index.address, encode_name(session), event, True)
 
     def forget(self, session: str) -> bool:
         with self.index.writing():
@@ -107,7 +111,19 @@ class Store:
         return np.array(items, np.int32), np.array(contexts, np.int32)
 
     def find_context(self, context: Context | None) -> int:
-        return self._context_codes.get(_context_values(context), -1)
+        """A query's context, which need not have been seen: its traits, inverted."""
+        return ~self._traits.pack(_context_values(context))
+
+    def events_of(self, name: bytes) -> bytes:
+        """A stored session's clicks as packed events. Call while reading."""
+        place = self.index.place_of(decode_name(name))
+        columns = self.index.contents([] if place == NO_SESSION else [place]).columns
+        return b"".join(map(pack_event, *(column.tolist() for column in columns[:4])))
+
+    def _add_traits(self, contexts: Iterable[Mapping[str, str]]) -> None:
+        if self._traits:
+            packed = [self._traits.pack(context.items()) for context in contexts]
+            entries.add_traits(self.index.state, np.array(packed, np.int32))
 
     def _add_item(self, text: str) -> int:
         code = self.items.find(text)
@@ -122,6 +138,7 @@ class Store:
         if code is None:
             code = self._context_codes[values] = len(self.contexts)
             self.contexts.append(dict(sorted(values)))
+            self._add_traits(self.contexts[-1:])
         return code
 
     def _describe(self, texts: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """The caller's item ids, and the codes that the index knows them by."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nptas.clicks.ids import Id, all_plain_integers, id_text
 from nptas.clicks.log import Codes
 
 _SHARDS = 64
+_PLAIN = frozenset({int, str})
 
 
 class Vocabulary:
@@ -43,8 +45,12 @@ class Vocabulary:
         self._later[hash(text) % _SHARDS][text] = code
         return code
 
-    def encode_session(self, items: Iterable[object]) -> list[int]:
+    def encode_session(self, items: Sequence[object]) -> list[int]:
         """Codes for one session. Each distinct unknown item gets one of its own, from -1 down."""
+        if _PLAIN.issuperset(map(type, items)):  # the usual case, without a Python loop
+            found: list[Any] = list(map(self._first.get, map(str, items)))
+            if None not in found:
+                return found
         codes = []
         unknown: dict[str, int] = {}
         for item in items:

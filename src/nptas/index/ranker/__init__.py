@@ -1,0 +1,1 @@
+"""Blend's part of the index: activity counters, features and a small network."""

@@ -1,0 +1,1 @@
+"""Blend: neighbors and trending items, ordered by a ranker learned from the log."""
