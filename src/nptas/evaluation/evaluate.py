@@ -95,6 +95,8 @@ def _run(
     progress(f"Fitting {label}", 0, None)
     started, cpu_started, params = time.perf_counter(), time.process_time(), None
     if players.runs_in_kernels(model):
+        if getattr(model.given, "staleness", 0) is None:
+            model = model.fresh(staleness=split.staleness)
         model = model.fresh().fit(split.train)
         lists, params = players.play_built_in(model, split.replay, k), model.params.as_dict()
     else:

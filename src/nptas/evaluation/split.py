@@ -14,7 +14,7 @@ from nptas.models.replay import Replay, case_ends, in_order
 ProtocolName = Literal["static", "hourly", "live"]
 Targets = Literal["all", "last"]
 
-HOUR = 3600.0
+HOUR, DAY = 3600.0, 86_400.0
 HELD_OUT = 0.1
 
 
@@ -28,6 +28,12 @@ class Split:
     targets: Targets
     lag: float
     notes: tuple[str, ...]
+    period: float = DAY  # how long the test lasts, if that is known beforehand
+
+    @property
+    def staleness(self) -> float:
+        """The oldest that a model's knowledge gets; on average it is half as old."""
+        return {"live": 0.0, "hourly": HOUR, "static": self.period}[self.protocol] + 2 * self.lag
 
 
 def by_time(
@@ -58,7 +64,8 @@ def by_time(
         f"Fitting on {len(train):,} clicks; testing on {len(ends):,} cases"
         f" in {sessions:,} sessions that begin {period}."
     )
-    return Split(train, in_order(clicks, ends, cutoffs, since), protocol, targets, lag, (note,))
+    replay, length = in_order(clicks, ends, cutoffs, since), until - test_from
+    return Split(train, replay, protocol, targets, lag, (note,), length if length < math.inf else DAY)
 
 
 def by_logs(

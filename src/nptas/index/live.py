@@ -91,6 +91,10 @@ class LiveIndex:
             order = np.arange(len(contents.columns.time))
             bulk.load(self.state, contents.names, contents.bounds, order, contents.columns)
 
+    def set_network(self, network: Rows) -> None:
+        with self.writing():
+            entries.set_network(self.state, network)
+
     def contents(self, places: Rows | None = None) -> Contents:
         """A copy of all sessions, or of some. Call while reading or writing."""
         if places is None:

@@ -8,7 +8,7 @@ import numpy as np
 from nptas.clicks.log import Clicks
 from nptas.index import entries
 from nptas.index.batches import Queries, pack_names
-from nptas.index.jit import Record, Rows, entry
+from nptas.index.jit import Record, Rows, entry, kernel
 from nptas.index.ranker.layout import CASE, FEATURES, NETWORK, SESSION_FEATURES
 from nptas.index.workspace import NO_FILTER
 from nptas.models.replay import Replay, case_ends, in_order
@@ -24,50 +24,39 @@ EXAMPLE = np.dtype(
     ]
 )
 _ABSENT = -1e4
+_CASES_AT_ONCE = 512
 _WARM_UP = 0.1  # the share of sessions that only fill the index
 _BARE = 0.1  # the share of cases asked without times, and without context
 
 
-class Plan(NamedTuple):
-    """The cases to learn from, and those held out to judge the ranker by."""
-
-    learn: Replay
-    judge: Replay
-
-
-def plan_cases(clicks: Clicks, staleness: float, most: int, end: float) -> Replay:
-    """Up to `most` cases, each on an index that is refreshed every `staleness` seconds to `end`."""
+def plan_cases(clicks: Clicks, staleness: float, most: int) -> Replay:
+    """Up to `most` of the log's cases, each on an index that is up to `staleness` seconds old."""
+    random = np.random.default_rng(0)
     begin = clicks.session_start[int(_WARM_UP * len(clicks.session_start))]
     ends = case_ends(clicks, begin, np.inf, last_only=False)
-    read = clicks.by_session[ends]
-    cutoffs = clicks.time[read]
-    if staleness > 0:
-        waits = np.ceil((end - clicks.session_start[clicks.session[read]]) / staleness)
-        cutoffs = end - waits * staleness
-    usable = np.flatnonzero((cutoffs >= begin) & (clicks.time[read] <= end))
+    # A delay of its own for each case: a few shared moments would be learned by heart.
+    cutoffs = clicks.time[clicks.by_session[ends]] - random.uniform(0, staleness, len(ends))
+    usable = np.flatnonzero(cutoffs >= begin)
     if len(usable) > most:
-        usable = np.sort(np.random.default_rng(0).choice(usable, most, replace=False))
+        usable = np.sort(random.choice(usable, most, replace=False))
     return in_order(clicks, ends[usable], cutoffs[usable], begin)
 
 
-def collect(method: Mapping[str, Any], replay: Replay, judged: int) -> tuple[Rows, Rows, Rows]:
-    """Examples from all but the last `judged` cases; and those as CASE rows, with their targets."""
+def collect(method: Mapping[str, Any], replay: Replay) -> Rows:
+    """An EXAMPLE row for each case whose candidates include its target."""
     log, random = replay.log, np.random.default_rng(0)
     store = Store.of_log(method, log.before(replay.since))
-    entries.set_network(store.index.state, np.zeros(1, NETWORK))
+    store.index.set_network(np.zeros(1, NETWORK))
     names, targets = pack_names(log.session_ids), log.item[replay.target_rows]
-    learned = len(replay) - judged
-    examples, count = np.empty(learned, EXAMPLE), 0
-    held_out = np.empty(judged, CASE)
-    for part, updates, queries in replay.steps(*store.adopt(log), cases_at_once=512):
+    examples, count = np.empty(len(replay), EXAMPLE), 0
+    room = np.empty(_CASES_AT_ONCE, CASE)
+    for part, updates, queries in replay.steps(*store.adopt(log), _CASES_AT_ONCE):
         _strip_some(queries, random)
         size = len(queries.due)
-        cases, lists = np.empty(size, CASE), (np.empty((size, 0), np.int32), np.empty((size, 0)))
-        store.index.play(names, updates, queries, NO_FILTER, None, *lists, cases)
-        split = max(0, learned - part.start)
-        count += _sample(cases[:split], targets[part], random.random(size), examples[count:])
-        held_out[part.start + split - learned :][: len(cases[split:])] = cases[split:]
-    return examples[:count], held_out, targets[learned:]
+        no_lists = np.empty((size, 0), np.int32), np.empty((size, 0))
+        store.index.play(names, updates, queries, NO_FILTER, None, *no_lists, room)
+        count += _sample(room[:size], targets[part], random.random(size), examples[count:])
+    return examples[:count]
 
 
 def _strip_some(queries: Queries, random: np.random.Generator) -> None:
@@ -90,7 +79,7 @@ def _sample(cases: Rows, targets: Rows, draws: Rows, examples: Rows) -> int:
     return count
 
 
-@entry
+@kernel
 def _write(case: Record, target: int, draw: float, example: Record) -> None:
     rivals = case.count - 1
     stride = max(1.0, rivals / (ROWS - 1))
@@ -105,4 +94,4 @@ def _write(case: Record, target: int, draw: float, example: Record) -> None:
             slot += slot >= target
         example.offsets[row] = offset
         for feature in range(FEATURES):
-            example.features[row, feature] = round(case.features[slot, feature] * STEPS)
+            example.features[row, feature] = np.rint(case.features[slot, feature] * STEPS)

@@ -153,17 +153,3 @@ def _adam(
         change = corrected * mean[at] / (math.sqrt(square[at]) + 1e-6)
         weights[at] -= change + rate * wd * weights[at]
         slopes[at] = 0
-
-
-@entry
-def target_ranks(network: Rows, cases: Rows, targets: Rows) -> Rows:
-    """Where the ranker puts each case's target, from 1; 0 where it is no candidate."""
-    layers, ranks = np.empty(1, LAYERS), np.zeros(len(cases), np.int64)
-    for at in range(len(cases)):
-        case, logits = cases[at], layers[0].logits
-        forward(network[0], case.session, case.features, case.count, layers[0])
-        for slot in range(case.count):
-            if case.items[slot] == targets[at]:
-                for rival in range(case.count):
-                    ranks[at] += logits[rival] >= logits[slot]
-    return ranks
