@@ -27,7 +27,10 @@ class Peers:
         """Hand over the same clicks that nptas gets, with one numbering of the items."""
         ids = dict.fromkeys([*workload.train.item_ids, *workload.test.item_ids])
         codes = {item: code for code, item in enumerate(ids)}
-        for name, log, copies in ("train", workload.train, 1), ("test", workload.test, workload.copies):
+        for name, log, copies in (
+            ("train", workload.train, 1),
+            ("test", workload.test, workload.copies),
+        ):
             rows = log.by_session
             item = np.array([codes[item] for item in log.item_ids])[log.item[rows]]
             sessions = log.session[rows] + len(log.session_ids) * np.arange(copies)[:, None]

@@ -116,3 +116,11 @@ def test_an_empty_model_and_a_tiny_log_work(unfitted, tmp_path):
     assert nptas.load(tmp_path / "empty.nptas").recommend([]).items == []
     assert model.fit(log_of(parse("a@0 b@5", "a@9"))).recommend(["a"]).items == ["b"]
     assert np.shape(model.recommend_batch([]).codes)[0] == 0
+
+
+def test_an_observed_session_can_be_asked_for_by_name(model, log):
+    for session in log.session_ids[-5:]:
+        _, items, times, _, contexts = zip(*(c for c in log if c.session == session), strict=True)
+        top = model.recommend(items, times=times, session=session, context=contexts[-1])
+        assert model.recommend_for(session).items == top.items
+    assert model.recommend_for("never seen") == model.recommend([])

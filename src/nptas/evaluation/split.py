@@ -65,7 +65,9 @@ def by_time(
         f" in {sessions:,} sessions that begin {period}."
     )
     replay, length = in_order(clicks, ends, cutoffs, since), until - test_from
-    return Split(train, replay, protocol, targets, lag, (note,), length if length < math.inf else DAY)
+    return Split(
+        train, replay, protocol, targets, lag, (note,), length if length < math.inf else DAY
+    )
 
 
 def by_logs(

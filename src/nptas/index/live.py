@@ -39,6 +39,7 @@ class LiveIndex:
         _release(array)  # loads the kernels that free it, which the collector should not wait for
         bulk.set_up(self.state)
         weakref.finalize(self, _release, array).atexit = False
+        self.network: Rows | None = None
         self._gate = threading.Lock()
         self._workspaces: list[Workspace] = []
         self._idle: list[Workspace] = []
@@ -94,6 +95,7 @@ class LiveIndex:
     def set_network(self, network: Rows) -> None:
         with self.writing():
             entries.set_network(self.state, network)
+            self.network = network
 
     def contents(self, places: Rows | None = None) -> Contents:
         """A copy of all sessions, or of some. Call while reading or writing."""

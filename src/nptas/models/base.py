@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time as system_time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -29,7 +30,6 @@ from nptas.index.batches import (
     unnamed_queries,
 )
 from nptas.index.jit import Rows
-from nptas.index.layout import PLAIN_METHOD
 from nptas.index.workspace import NO_FILTER, Filter, Workspace
 from nptas.models import defaults, explanation, modelfile, requests
 from nptas.models.interface import Batch, Recommendations
@@ -55,6 +55,11 @@ class Model:
         self.given = self.Params.parse(params, self.name)
         self.params: Any = self._completed(defaults.FOR_NEWS)
         self._store = Store(self._method())
+        self._changing = threading.Lock()  # keeps changes from going to a store being replaced
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and worker processes get the clicks, not the addresses of the kernels' memory."""
+        return self.from_snapshot, (self.snapshot(),)
 
     def __repr__(self) -> str:
         usual = self.Params().as_dict()
@@ -74,8 +79,7 @@ class Model:
         """Learn from a log, or anything that `read_clicks` takes, and forget all earlier clicks."""
         if not isinstance(clicks, Clicks):
             clicks = read_clicks(clicks)
-        unset = [name for name, value in self.given.as_dict().items() if value is None]
-        self.params = self._completed(defaults.from_log(clicks, unset))
+        self.params = self._with_defaults_of(clicks)
         self._learn(clicks)
         return self
 
@@ -160,7 +164,8 @@ class Model:
         """
         when = system_time.time() if time is None else parse_time(time)
         stay = None if dwell is None else requests.dwell_seconds(dwell)
-        self._store.observe(id_text(session), id_text(item), when, stay, context)
+        with self._changing:
+            self._store.observe(id_text(session), id_text(item), when, stay, context)
 
     def report_dwell(self, session: Id, item: Id, dwell: float, time: Any = None) -> bool:
         """Set the dwell time of the session's latest click on `item`, or the one nearest `time`.
@@ -169,15 +174,18 @@ class Model:
         """
         when = math.nan if time is None else parse_time(time)
         stay = requests.dwell_seconds(dwell)
-        return self._store.report_dwell(id_text(session), id_text(item), stay, when)
+        with self._changing:
+            return self._store.report_dwell(id_text(session), id_text(item), stay, when)
 
     def forget(self, session: Id) -> bool:
-        """Remove a session and its effect on every list. Returns whether it was there."""
-        return self._store.forget(id_text(session))
+        """Remove a session's clicks; learned weights stay. Returns whether it was there."""
+        with self._changing:
+            return self._store.forget(id_text(session))
 
     def update_catalog(self, entries: Mapping[Any, Item]) -> None:
         """Add catalogue entries, or replace those of the same items."""
-        self._store.update_catalog({id_text(item): entry for item, entry in entries.items()})
+        with self._changing:
+            self._store.update_catalog({id_text(item): entry for item, entry in entries.items()})
 
     def save(self, path: PathLike) -> None:
         """Write the clicks, parameters and weights to one file, which `nptas.load` opens."""
@@ -225,6 +233,10 @@ class Model:
             list(pool.map(answer, range(0, count, _QUERIES_AT_ONCE)))
         return items, scores
 
+    def _with_defaults_of(self, clicks: Clicks) -> Any:
+        unset = [name for name, value in self.given.as_dict().items() if value is None]
+        return self._completed(defaults.from_log(clicks, unset))
+
     def _completed(self, found: Mapping[str, Any]) -> Any:
         unset = (name for name, value in self.given.as_dict().items() if value is None)
         return msgspec.structs.replace(self.given, **{n: found[n] for n in unset if n in found})
@@ -258,9 +270,8 @@ class Model:
     # Hooks
 
     def _method(self) -> dict[str, Any]:
-        """The kernel's settings: the parameters that it knows by name, unless they are None."""
-        params = self.params.as_dict().items()
-        return {name: value for name, value in params if name in PLAIN_METHOD and value is not None}
+        """The kernel's settings."""
+        return dict(self.params.for_kernel())
 
     def _learn(self, clicks: Clicks) -> None:
         """Fit, with `params` complete. The store numbers items as the log does."""

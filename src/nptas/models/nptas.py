@@ -10,6 +10,8 @@ from nptas.models.base import Model
 from nptas.models.neighborhood import TimeAwareParams
 from nptas.models.params import Scale, Share
 
+TypicalDwell = Annotated[float, Meta(ge=0, le=1e12)]
+
 # The settings under which a variant's weight is 1.
 _VARIANTS = {
     None: {},
@@ -25,7 +27,7 @@ class NPTASParams(TimeAwareParams, frozen=True, kw_only=True):
     position_mix: Share = 0.3
     dwell_gap_scale: Scale = 0.5
     distance_mix: Share = 0.9
-    typical_dwell: Annotated[float, Meta(ge=0, le=1e12)] | None = None
+    typical_dwell: TypicalDwell | None = None
     weight_neighbors: bool = True
     variant: Literal["w1", "w2", "w3"] | None = None
 
@@ -41,4 +43,8 @@ class NPTAS(Model):
         return f"{self.name}-{self.params.variant}" if self.params.variant else self.name
 
     def _method(self) -> dict[str, Any]:
-        return super()._method() | {"normalisation": BY_LENGTHS} | _VARIANTS[self.params.variant]
+        return nptas_method(self.params)
+
+
+def nptas_method(params: NPTASParams) -> dict[str, Any]:
+    return params.for_kernel() | {"normalisation": BY_LENGTHS} | _VARIANTS[params.variant]

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from nptas.clicks.times import parse_duration
 from nptas.errors import NptasError
+from nptas.index.layout import PLAIN_METHOD
 
 Count = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 Scale = Annotated[float, Meta(ge=1e-9)]
@@ -43,6 +44,10 @@ class Params(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             problem, _, where = str(error).replace("`", "").partition(" - at $.")
             given = f" cannot have {where}={values[where]!r}" if where in values else ""
             raise NptasError(f"{model}{given}: {problem[0].lower()}{problem[1:]}") from None
+
+    def for_kernel(self) -> dict[str, Any]:
+        """Those that the kernel knows by name, unless they are None."""
+        return {n: v for n, v in self.as_dict().items() if n in PLAIN_METHOD and v is not None}
 
     def as_dict(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)

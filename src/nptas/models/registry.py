@@ -9,7 +9,7 @@ from nptas.files import PathLike
 if TYPE_CHECKING:
     from nptas.models.base import Model
 
-DEFAULT_MODEL = "nptas"
+DEFAULT_MODEL = "blend"
 
 # Each class, and its module under `nptas.models`. A model's name is its class in lower case.
 CLASSES = {

@@ -32,6 +32,8 @@ class Replay:
         self, items: Rows, contexts: Rows, cases_at_once: int = 4096
     ) -> Iterator[tuple[slice, Updates, Queries]]:
         """Runs of cases, each with the updates due by its end, in the given codes."""
+        if len(self) == 0:
+            return
         log, last = self.log, self.cutoffs[-1]
         clicked = np.arange(*np.searchsorted(log.time, [self.since, max(self.since, last)]))
         ran_out = np.flatnonzero((log.dwell_known_at >= self.since) & (log.dwell_known_at < last))

@@ -1,6 +1,5 @@
 """Picks candidates from the neighbors, the session and trending, and has the network rank them."""
 
-
 from nptas.index.buffers import FLOAT64, INT32, at_least, row, rows
 from nptas.index.filters import allowed, share_category
 from nptas.index.jit import Record, Rows, inlined, kernel

@@ -1,12 +1,11 @@
 """Training examples for the ranker, each built by replay from its own past only."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nptas.clicks.log import Clicks
-from nptas.index import entries
 from nptas.index.batches import Queries, pack_names
 from nptas.index.jit import Record, Rows, entry, kernel
 from nptas.index.ranker.layout import CASE, FEATURES, NETWORK, SESSION_FEATURES

@@ -22,7 +22,7 @@ def ranker_wins(ranked: Mapping[str, Any], plain: Mapping[str, Any], cases: Repl
     split = int(_LEARNED_SHARE * len(cases))
     earlier = replace(cases, ends=cases.ends[:split], cutoffs=cases.cutoffs[:split])
     later = replace(cases, ends=cases.ends[split:], cutoffs=cases.cutoffs[split:])
-    learned = examples.collect(ranked, earlier) if split > 0 else []
+    learned = examples.collect(ranked, earlier)
     if len(learned) == 0:
         return False
     with_ranker = _gains(ranked, training.train(learned), later)

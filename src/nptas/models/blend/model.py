@@ -12,22 +12,20 @@ from nptas.index.jit import Rows
 from nptas.index.layout import BY_NEIGHBOR_ITEMS
 from nptas.index.ranker.layout import NETWORK
 from nptas.index.workspace import Workspace
-from nptas.models import defaults
 from nptas.models.base import Model
 from nptas.models.blend import examples, judging, reasons, training
 from nptas.models.explanation import Explanation
 from nptas.models.interface import Recommendations
 from nptas.models.neighborhood import NeighborParams
-from nptas.models.nptas import NPTAS, TypicalDwell
+from nptas.models.nptas import NPTASParams, TypicalDwell, nptas_method
 from nptas.models.params import Count, Duration, Share
+from nptas.models.replay import Replay
 from nptas.models.store import Store
 from nptas.models.traits import telling_values
 
 # With fewer cases than this there is no ranker; with fewer than the second, it must prove itself.
 FEWEST_CASES, TRUSTED_CASES = 500, 30_000
 RECENCY_IN_TRENDING_SCALES = 6.0
-# An index that will be stale needs a longer memory.
-TRENDING_IN_STALENESS = 1 / 24
 
 # The ranker's neighbors are STAN's.
 _RANKED = {
@@ -36,6 +34,7 @@ _RANKED = {
     "distance_scale": 1.5,
     "counts_activity": True,
 }
+_LAYERS = NETWORK.names or ()
 
 
 class BlendParams(NeighborParams, frozen=True, kw_only=True):
@@ -57,78 +56,77 @@ class Blend(Model):
 
     name = "blend"
     Params = BlendParams
-    _network: Rows | None = None
 
     def refit(self) -> Self:
         """Learn the ranker and the log's defaults again, from the clicks that the model holds.
 
-        Queries may go on meanwhile, but hold back `observe` until it returns.
+        Other threads may go on asking. Their clicks are kept, and wait only for the last step.
         """
-        again = self.fresh().fit(self._store.holdings().as_log())
-        self.params, self._network, self._store = again.params, again._network, again._store
+        clicks = self._store.holdings().as_log()
+        params, network = self._trained(clicks, self._with_defaults_of(clicks))
+        with self._changing:
+            store = Store.of_holdings(_method_of(params), self._store.holdings())
+            self._install(params, network, store)
         return self
 
     def _learn(self, clicks: Clicks) -> None:
-        self._network, plain = None, self.params
-        if self.given.ranker is not False and len(clicks) > 0:
-            self.params = self._for_ranker(clicks)
-            self._network = self._learn_ranker(clicks, plain)
-        if self._network is None:
-            self.params = msgspec.structs.replace(plain, ranker=False)
-        store = Store.of_log(self._method(), clicks)
-        if self._network is not None:
-            store.index.set_network(self._network)
-        self._store = store
+        params, network = self._trained(clicks, self.params)
+        self._install(params, network, Store.of_log(_method_of(params), clicks))
 
-    def _for_ranker(self, clicks: Clicks) -> BlendParams:
+    def _install(self, params: BlendParams, network: Rows | None, store: Store) -> None:
+        if network is not None:
+            store.index.set_network(network)
+        self.params, self._store = params, store
+
+    def _trained(self, clicks: Clicks, plain: BlendParams) -> tuple[BlendParams, Rows | None]:
+        if self.given.ranker is not False and len(clicks) > 0:
+            params = self._for_ranker(clicks, plain)
+            cases = examples.plan_cases(clicks, params.staleness or 0.0, params.examples)
+            method = _method_of(params) | {"diversity": 0.0}
+            if self.given.ranker or _worth_learning(method, plain, cases):
+                learned = examples.collect(method, cases)
+                if len(learned) > 0:
+                    return params, training.train(learned)
+        return msgspec.structs.replace(plain, ranker=False), None
+
+    def _for_ranker(self, clicks: Clicks, plain: Any) -> BlendParams:
         starts = clicks.session_start
         span = starts[-1 - len(starts) // 100] - starts[len(starts) // 100]  # strays aside
         staleness = min(self.given.staleness or 0.0, float(span) / 2)
-        trending = max(self.params.trending_scale, TRENDING_IN_STALENESS * staleness)
         found = {
             "ranker": True,
-            "trending_scale": trending,
-            "recency_scale": RECENCY_IN_TRENDING_SCALES * trending,
+            "recency_scale": RECENCY_IN_TRENDING_SCALES * plain.trending_scale,
             "context_values": telling_values(clicks),
         }
-        params: BlendParams = self._completed(self.params.as_dict() | found)
+        params: BlendParams = self._completed(plain.as_dict() | found)
         return msgspec.structs.replace(params, staleness=staleness)
 
-    def _learn_ranker(self, clicks: Clicks, plain: BlendParams) -> Rows | None:
-        cases = examples.plan_cases(clicks, self.params.staleness, self.params.examples)
-        if len(cases) < min(FEWEST_CASES, self.params.examples):
-            return None
-        method = self._method() | {"diversity": 0.0}
-        learned = examples.collect(method, cases)
-        if len(learned) == 0:
-            return None
-        doubtful = self.given.ranker is None and len(cases) < TRUSTED_CASES
-        if doubtful and not judging.ranker_wins(method, _as_nptas(plain), cases):
-            return None
-        return training.train(learned)
-
     def _method(self) -> dict[str, Any]:
-        own = super()._method()
-        if self.params.ranker and self.params.context_values is not None:
-            return own | _RANKED | {"context_values": self.params.context_values}
-        return _as_nptas(self.params) | own
+        return _method_of(self.params)
 
     def _explain(self, store: Store, work: Workspace, top: Recommendations) -> Explanation:
-        if self._network is None:
+        if store.index.network is None:
             return super()._explain(store, work, top)
-        return reasons.explain(store, work, top, self._network)
+        return reasons.explain(store, work, top, store.index.network)
 
     def _weights(self) -> dict[str, Rows]:
-        if self._network is None:
-            return {}
-        return {name: self._network[name][0] for name in NETWORK.names or ()}
+        network = self._store.index.network
+        return {} if network is None else {name: network[name][0] for name in _LAYERS}
 
     def _restore(self, weights: Mapping[str, Rows]) -> None:
         if weights:
-            self._network = np.array([tuple(weights[n] for n in NETWORK.names or ())], NETWORK)
-            self._store.index.set_network(self._network)
+            self._store.index.set_network(
+                np.array([tuple(map(weights.__getitem__, _LAYERS))], NETWORK)
+            )
 
 
-def _as_nptas(params: BlendParams) -> dict[str, Any]:
-    shared = {n: v for n, v in params.as_dict().items() if n in NPTAS.Params.__struct_fields__}
-    return NPTAS.method_of(NPTAS.Params(**shared))
+def _method_of(params: BlendParams) -> dict[str, Any]:
+    if params.ranker and params.context_values is not None:
+        return params.for_kernel() | _RANKED | {"context_values": params.context_values}
+    return nptas_method(NPTASParams()) | params.for_kernel()
+
+
+def _worth_learning(method: Mapping[str, Any], plain: BlendParams, cases: Replay) -> bool:
+    if not FEWEST_CASES <= len(cases) < TRUSTED_CASES:
+        return len(cases) >= TRUSTED_CASES
+    return judging.ranker_wins(method, _method_of(plain) | {"diversity": 0.0}, cases)

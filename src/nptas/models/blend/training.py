@@ -19,31 +19,27 @@ from nptas.index.ranker.network import forward, softmax
 from nptas.models.blend.examples import ROWS, STEPS
 
 BATCH = 64
-LEARNING_RATE = 0.004
+LEARNING_RATE = 0.008
 WEIGHT_DECAY = 0.05
 EPOCHS = 8
 
 
-def train(
-    examples: Rows, epochs=EPOCHS, lr=LEARNING_RATE, wd=WEIGHT_DECAY, drop=(), sdrop=()
-) -> Rows:
+def train(examples: Rows) -> Rows:
     """One NETWORK row. The same examples always give the same weights."""
     random = np.random.default_rng(0)
     some = examples[:: max(1, len(examples) // 5000)]
     centre, scale = _standardiser(some["features"].reshape(-1, FEATURES) / STEPS)
     session_centre, session_scale = _standardiser(some["session"])
     session_centre[VISITOR:], session_scale[VISITOR:] = 0, 1  # these are 0 or 1, and mostly 0
-    scale[list(drop)] = 0
-    session_scale[list(sdrop)] = 0
     network = np.zeros(1, NETWORK)
     for name, inputs in ("first", FEATURES), ("second", HIDDEN), ("last", 16 * SECOND_HIDDEN):
         network[name] = random.normal(0, inputs**-0.5, network[name].shape)
     gradient = np.zeros(1, NETWORK)
     moments = np.zeros((2, NETWORK.itemsize // 4), np.float32)
-    order = np.concatenate([random.permutation(len(examples)) for _ in range(epochs)])
+    order = np.concatenate([random.permutation(len(examples)) for _ in range(EPOCHS)])
     flat = network.view(np.float32), gradient.view(np.float32)
     scaling = centre, scale, session_centre, session_scale
-    _descend(network, gradient, *flat, moments, examples, order, scaling, lr, wd)
+    _descend(network, gradient, *flat, moments, examples, order, scaling)
     # Fold the standardising into the weights, so that a query need not do it.
     weights = network[0]
     weights["first"] *= scale[:, None]
@@ -70,8 +66,6 @@ def _descend(
     examples: Rows,
     order: Rows,
     scaling: tuple[Rows, Rows, Rows, Rows],
-    lr,
-    wd,
 ) -> None:
     """`weights` and `slopes` are flat views of `network` and `gradient`."""
     centre, scale, session_centre, session_scale = scaling
@@ -98,8 +92,8 @@ def _descend(
             softmax(layers[0].logits, chances)
             chances[0] -= 1.0
             _backward(network[0], transposed, session, features, chances, layers, gradient[0])
-        rate = lr * min((step + 1) / 50, 1 - step / steps)
-        _adam(weights, slopes, moments[0], moments[1], step + 1, rate, wd)
+        rate = LEARNING_RATE * min((step + 1) / 50, 1 - step / steps)
+        _adam(weights, slopes, moments[0], moments[1], step + 1, rate)
 
 
 @summing
@@ -142,14 +136,12 @@ def _backward(
 
 
 @inlined
-def _adam(
-    weights: Rows, slopes: Rows, mean: Rows, square: Rows, step: int, rate: float, wd
-) -> None:
+def _adam(weights: Rows, slopes: Rows, mean: Rows, square: Rows, step: int, rate: float) -> None:
     corrected = rate * math.sqrt(1 - 0.999**step) / (1 - 0.9**step)
     for at in range(len(weights)):
         slope = slopes[at] / BATCH + 1e-12  # keeps an unused weight's moments from going denormal
         mean[at] = 0.9 * mean[at] + 0.1 * slope
         square[at] = 0.999 * square[at] + 0.001 * slope * slope
         change = corrected * mean[at] / (math.sqrt(square[at]) + 1e-6)
-        weights[at] -= change + rate * wd * weights[at]
+        weights[at] -= change + rate * WEIGHT_DECAY * weights[at]
         slopes[at] = 0
