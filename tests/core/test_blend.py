@@ -83,7 +83,8 @@ def test_with_repeats_it_learns_when_people_return():
     columns = {"session": np.arange(4500) // 3, "item": items, "time": 5.0 * np.arange(4500)}
     model = nptas.Blend(repeats=True).fit(nptas.read_clicks(columns))
     assert model.recommend([17, 99], 1).items == [17]
-    assert model.recommend([17], 1).items != [17]
+    assert model.recommend([17, 99], 1).scores[0] > 0.9
+    assert model.recommend([17], 1).scores[0] < 0.2
 
 
 def test_diversity_trades_accuracy_for_spread(log):

@@ -59,9 +59,9 @@ def run(
         (
             name,
             f"{value:g}" if isinstance(value, float) else value,
-            "from the log" * (given[name] is None),
+            "chosen by fit" * (given[name] is None),
         )
         for name, value in values.items()
-        if value is not None
+        if value is not None and name != "context_values"
     )
     print_table(["parameter", "value", ""], rows)

@@ -115,7 +115,7 @@ class LiveIndex:
         scores: Rows,
         cases: Rows = _NO_CASES,
     ) -> None:
-        """Answer into the rows of `items` and `scores`. With updates, no other thread may use the index."""
+        """Answer into `items` and `scores`. With updates, no other thread may use the index."""
         if given is None:
             given = np.empty((len(queries.session), 0))
         with self.reading() as work:

@@ -202,7 +202,7 @@ class Model:
     @classmethod
     def from_snapshot(cls, snapshot: modelfile.Snapshot) -> Self:
         model = cls(**snapshot.given)
-        model.params = model._completed(snapshot.params)
+        model.params = cls.Params.parse({**snapshot.given, **snapshot.params}, cls.name)
         model._store = Store.of_holdings(model._method(), snapshot.holdings)
         model._restore(snapshot.weights)
         return model

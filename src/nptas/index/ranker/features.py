@@ -154,7 +154,7 @@ def _set_rarity(index: Record, traits: int, rarity: Rows) -> None:
 
 @summing
 def _add_audience(index: Record, traits: int, current: int, case: Record) -> None:
-    """How much likelier than usual its readers share each trait, and are like the current item's."""
+    """How far an item's readers share each trait, and resemble those of the current item."""
     site, now = profile_of(index, SITE).counts, activity_of(index, SITE).time
     rate = 1.0 / (at.PROFILE_SCALE * index.method.trending_scale)
     usual, taste = case.features[_UNWANTED + 1 :].reshape(-1)[: 2 * at.TRAITS].reshape(2, -1)

@@ -18,7 +18,7 @@ _STANDARD_ERRORS = 1.5
 
 
 def ranker_wins(ranked: Mapping[str, Any], plain: Mapping[str, Any], cases: Replay) -> bool:
-    """Learn from the earlier cases. On the later ones it must clearly gain NDCG and lose no hits."""
+    """Learn from the earlier cases. On the rest it must clearly gain NDCG and lose no hits."""
     split = int(_LEARNED_SHARE * len(cases))
     earlier = replace(cases, ends=cases.ends[:split], cutoffs=cases.cutoffs[:split])
     later = replace(cases, ends=cases.ends[split:], cutoffs=cases.cutoffs[split:])
