@@ -56,6 +56,7 @@ class Blend(Model):
 
     name = "blend"
     Params = BlendParams
+    given: BlendParams
 
     def refit(self) -> Self:
         """Learn the ranker and the log's defaults again, from the clicks that the model holds.
