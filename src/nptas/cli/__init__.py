@@ -7,7 +7,7 @@ from cyclopts import App
 from nptas.cli.output import fail
 from nptas.errors import NptasError
 
-COMMANDS = ("demo", "inspect", "fit", "recommend", "evaluate", "tune")
+COMMANDS = ("demo", "inspect", "fit", "recommend", "evaluate", "tune", "serve", "export")
 
 app = App(
     name="nptas",

@@ -1,9 +1,16 @@
 """`nptas demo`"""
 
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
 from nptas.cli.evaluate import print_evaluation
 from nptas.cli.output import JsonFlag, note, print_json, say
 from nptas.cli.progress import progress_bar
 from nptas.cli.recommend import print_explanation
+from nptas.cli.serve import DEFAULT_PORT, require_extra
 from nptas.models.registry import DEFAULT_MODEL, create
 
 MODELS = tuple(
@@ -11,7 +18,14 @@ MODELS = tuple(
 )
 
 
-def run(*, sessions: int = 20_000, seed: int = 0, json: JsonFlag = False) -> None:
+def run(
+    *,
+    sessions: int = 20_000,
+    seed: int = 0,
+    serve: Annotated[bool, Parameter(negative="")] = False,
+    port: int = DEFAULT_PORT,
+    json: JsonFlag = False,
+) -> None:
     """Simulate a news site, compare the models on it, and explain one recommendation.
 
     Parameters
@@ -20,7 +34,15 @@ def run(*, sessions: int = 20_000, seed: int = 0, json: JsonFlag = False) -> Non
         How many visits to simulate.
     seed
         Another seed gives another site.
+    serve
+        Run a server instead, with simulated visitors to watch on its status page.
+    port
+        The server's port.
     """
+    if serve:
+        _serve(sessions, seed, port)
+        return
+
     import numpy as np
 
     from nptas.clicks.simulator import simulate
@@ -48,3 +70,22 @@ def run(*, sessions: int = 20_000, seed: int = 0, json: JsonFlag = False) -> Non
     say(f"\nWhat {DEFAULT_MODEL} recommends next:")
     print_explanation(top)
     say("\nNow try your own log: nptas evaluate clicks.csv")
+
+
+def _serve(sessions: int, seed: int, port: int) -> None:
+    require_extra()
+    from nptas.serving.server import Address, Options, serve
+    from nptas.serving.simulation import Simulation
+    from nptas.serving.state.opening import Start
+    from nptas.serving.web.guard import Guard
+
+    address = Address.free("127.0.0.1", port)
+    with tempfile.TemporaryDirectory(prefix="nptas-demo-") as folder:
+        file = Path(folder, "demo.nptas")
+        with progress_bar("Simulating"):
+            site = Simulation(sessions, seed)
+            create(DEFAULT_MODEL).fit(site.morning).save(file)
+        guard = Guard(address.ip, None, None, ())
+        options = Options(address=address, guard=guard, simulation=site.play)
+        note("Open the address below in a browser. Ctrl-C stops the server and removes its state.")
+        serve(Path(folder), Start(file), options)
