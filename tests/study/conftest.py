@@ -1,6 +1,10 @@
 import csv
+import hashlib
 import json
+from collections import defaultdict
+from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 import nptas
@@ -37,3 +41,21 @@ def rows():
 @pytest.fixture(scope="session")
 def log(tmp_path_factory, write_log, rows):
     return write_log(tmp_path_factory.mktemp("log") / "clicks.csv", rows)
+
+
+@pytest.fixture(scope="session")
+def adressa(tmp_path_factory):
+    """A simulated log in Adressa's format: a file a day, an event a line, absent keys left out."""
+    clicks, days = nptas.simulate(3000, articles=300, days=21), defaultdict(list)
+    for click, dwell in zip(clicks, clicks.dwell_times(), strict=True):
+        visit = {"userId": f"cx:{click.session}", "time": int(click.time)}
+        article = {
+            "id": hashlib.sha1(click.item.encode()).hexdigest(),
+            "category1": f"{clicks.catalog[click.item].categories[0]}|{click.item[:-1]}",
+            **({} if np.isnan(dwell) else {"activeTime": int(dwell)}),
+        }
+        days[f"{datetime.fromtimestamp(click.time, UTC):%Y%m%d}"] += [visit, visit | article]
+    folder = tmp_path_factory.mktemp("three_month")
+    for day, events in days.items():
+        (folder / day).write_text("".join(json.dumps(event) + "\n" for event in events))
+    return folder

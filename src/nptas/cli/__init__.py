@@ -7,7 +7,17 @@ from cyclopts import App
 from nptas.cli.output import fail
 from nptas.errors import NptasError
 
-COMMANDS = ("demo", "inspect", "fit", "recommend", "evaluate", "tune", "serve", "export")
+COMMANDS = (
+    "demo",
+    "inspect",
+    "fit",
+    "recommend",
+    "evaluate",
+    "tune",
+    "reproduce",
+    "serve",
+    "export",
+)
 
 app = App(
     name="nptas",

@@ -9,6 +9,7 @@ from nptas.cli.log_options import LogOptions
 from nptas.cli.model_options import MODEL_HELP, ParamFiles, Settings, build_models
 from nptas.cli.output import JsonFlag, note, print_json, print_table, say
 from nptas.cli.progress import progress_bar
+from nptas.errors import NptasError, require_extra
 from nptas.files import check_target
 from nptas.models.registry import DEFAULT_MODEL
 
@@ -34,6 +35,7 @@ def run(
     targets: Literal["all", "last"] = "all",
     k: Annotated[tuple[int, ...], Parameter(name="-k", negative="")] = (5, 10, 20),
     ranks: Path | None = None,
+    report: Path | None = None,
     options: LogOptions | None = None,
     json: JsonFlag = False,
 ) -> None:
@@ -59,14 +61,22 @@ def run(
         A list length to score.
     ranks
         Write each case's ranks to this .csv or .parquet file.
+    report
+        Write tables and figures to this HTML file.
     """
     from nptas.evaluation.evaluate import evaluate
     from nptas.tables import check_table_path
 
     options = options or LogOptions()
+    inputs = [log, test, options.catalog, *(params or ())]
     if ranks:
-        check_target(ranks, inputs=[log, test, options.catalog])
+        check_target(ranks, inputs)
         check_table_path(ranks)
+    if report:
+        check_target(report, inputs)
+        require_extra("study", "--report", "matplotlib", "jinja2")
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise NptasError(f"a report is a web page: end the name {report} in .html")
     models = build_models(model, settings, params, USUAL_MODELS)
     with progress_bar("Reading") as progress:
         evaluation = evaluate(
@@ -89,6 +99,10 @@ def run(
         print_evaluation(evaluation)
     if ranks:
         evaluation.write_ranks(ranks)
+    if report:
+        from nptas.study.report.of_evaluation import evaluation_page
+
+        evaluation_page(evaluation, Path(log).resolve().name).write(report)
 
 
 def print_evaluation(evaluation: "Evaluation") -> None:

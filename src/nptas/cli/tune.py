@@ -103,11 +103,11 @@ def run(
         with open_runner({MAIN_LOG: clicks}, folder, ray, progress) as runner:
             run_searches([search], runner, trials, seconds, parallel)
 
-    first, best = search.trials[0], search.best
+    first, best, cases = search.trials[0], search.best, search.default_figures["cases"]
     summary = [
         f"{search.metric} {best.score:.4f} after {len(search.trials)} trials;"
         f" the defaults score {first.score:.4f}.",
-        f"Validated {protocol} on {search.cases:,} cases from {format_time(since)}"
+        f"Validated {protocol} on {cases:,} cases from {format_time(since)}"
         f" until {format_time(until)}.",
     ]
     paramfile.write(output, model, search.best_params, summary)
@@ -118,7 +118,7 @@ def run(
         span = {"validate_from": format_time(since), "validate_until": format_time(until)}
         found = {"model": model, "file": str(output), "params": search.best_params}
         tried = [trial._asdict() for trial in search.trials]
-        print_json(found | scores | span | {"cases": search.cases, "trials": tried})
+        print_json(found | scores | span | {"cases": cases, "trials": tried})
         return
     say("\n".join([f"Saved the best parameters of {model} to {output}.", *summary, ""]))
     rows = ([name, value, first.params[name]] for name, value in best.params.items())

@@ -76,6 +76,10 @@ class Evaluation:
             "notes": self.notes,
         }
 
+    def title(self, model: str) -> str:
+        """Marks a model that did not learn from the clicks that the protocol gave it."""
+        return model + " (frozen)" * (self[model]["frozen"] and self.split.protocol != "static")
+
     def table(self) -> TextTable:
         metrics = [*GAINS, "ild", "coverage"]
         if all(result[f"ild@{self.ks[-1]}"] is None for result in self.results):
@@ -83,11 +87,10 @@ class Evaluation:
         headers = ["model", "K", *(m.upper() if len(m) < 5 else m for m in metrics), "unseen"]
         rows = []
         for result in self.results:
-            stale = result["frozen"] and self.split.protocol != "static"
             for k in reversed(self.ks):
                 figures = (result[f"{metric}@{k}"] for metric in metrics)
                 cells = ["-" if figure is None else f"{figure:.4f}" for figure in figures]
-                name, unseen = result["model"] + " (frozen)" * stale, f"{result['unseen']:.1%}"
+                name, unseen = self.title(result["model"]), f"{result['unseen']:.1%}"
                 first = k == self.ks[-1]
                 rows.append([name * first, str(k), *cells, unseen * first])
         return headers, rows

@@ -43,7 +43,7 @@ class Search:
         if not self.space:
             raise NptasError(f"every parameter of {model} is set, so there is nothing to tune")
         self.trials: list[Trial] = []
-        self.cases = 0
+        self.default_figures: Mapping[str, Any] = {}  # of the first trial
         self._asked: list[tuple[optuna.Trial | None, dict[str, Any]]] = []
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.TPESampler(seed=seed)
@@ -74,7 +74,7 @@ class Search:
             raise NptasError(figures["error"])
         else:
             # Only now are the defaults known that come from the log.
-            params, self.cases = {n: figures["params"][n] for n in self.space}, figures["cases"]
+            params, self.default_figures = {n: figures["params"][n] for n in self.space}, figures
             if _holds(self.space, params):
                 self._study.add_trial(
                     optuna.create_trial(params=params, distributions=self.space, value=score)
