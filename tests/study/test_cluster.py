@@ -4,11 +4,15 @@ import os
 import secrets
 import socket
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import nptas
+from nptas.clicks.reading import shards
+from nptas.study import design
 from nptas.study.jobs import Job, Logs
 from nptas.study.periods import Period
 from nptas.workers import open_workers
@@ -40,6 +44,22 @@ def test_tuning_gives_the_same_trials(cluster, command, log, tmp_path):
     tune = "tune", log, "--model", "stan", "--trials", 13
     there = command(*tune, "-o", tmp_path / "there.toml", "--ray", cluster.address)
     assert there["trials"] == command(*tune, "-o", tmp_path / "here.toml")["trials"]
+
+
+def test_the_study_gives_the_same_claims(cluster, command, adressa, tmp_path, monkeypatch):
+    monkeypatch.setattr(design, "QUICK", replace(design.QUICK, trials=2, simulated_sessions=600))
+    study = "reproduce", "adressa", adressa, "--quick", "--no-neural"
+    there = command(*study, "-o", tmp_path / "there", "--ray", cluster.address)
+    assert there["claims"] == command(*study, "-o", tmp_path / "here")["claims"]
+
+
+def test_a_batch_gives_the_same_lists(cluster, command, log, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_ROWS", 500)
+    nptas.NPTAS().fit(log).save(tmp_path / "model")
+    batch = "recommend", tmp_path / "model", "--sessions", log, "--exclude", "a1"
+    command(*batch, "-o", tmp_path / "there.parquet", "--ray", cluster.address)
+    assert command(*batch, "-o", tmp_path / "here.parquet")["sessions"] == 1500
+    assert pq.read_table(tmp_path / "there.parquet") == pq.read_table(tmp_path / "here.parquet")
 
 
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):

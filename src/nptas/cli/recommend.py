@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from nptas.cli.log_options import LogOptions
 from nptas.cli.output import JsonFlag, note, print_json, print_table, say
 from nptas.cli.progress import progress_bar
+from nptas.cli.work_options import RayAddress
 from nptas.errors import NptasError
 from nptas.files import check_target
 from nptas.models.registry import load
@@ -31,6 +32,7 @@ def run(
     max_age: str | None = None,
     sessions: str | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    ray: RayAddress = None,
     options: LogOptions | None = None,
     json: JsonFlag = False,
 ) -> None:
@@ -55,17 +57,30 @@ def run(
     max_age
         List only items published this recently, such as 2d.
     sessions
-        A click log: recommend for each of its sessions.
+        A click log: recommend for each of its sessions. It may be larger than memory.
     output
         The .parquet or .csv file for the lists of --sessions.
     """
     filters: Any = {"exclude": exclude, "only": only, "categories": category, "max_age": max_age}
-    if sessions is None and output is None:
+    if sessions is None and output is None and ray is None:
         _for_one(load(file), list(items), k, filters, explain, json)
-    elif sessions is None or output is None or items or explain:
-        raise NptasError("--sessions and -o go together, without items or --explain")
+        return
+    if sessions is None or output is None or items or explain:
+        raise NptasError("--sessions, -o and any --ray go together, without items or --explain")
+    from nptas.clicks.reading.shards import read_shards
+    from nptas.models.batchfile import write_lists
+    from nptas.tables import check_table_path
+
+    options = options or LogOptions()
+    check_target(output, inputs=[file, sessions, options.catalog])
+    check_table_path(output)
+    with progress_bar("Reading") as progress:
+        shards = read_shards(sessions, options, note, options.catalog)
+        written = write_lists(load(file), shards, output, k, filters, ray, progress)
+    if json:
+        print_json({"file": str(output), **written._asdict()})
     else:
-        _for_log(file, sessions, options or LogOptions(), output, k, filters, json)
+        say(f"Wrote the lists of {written.sessions:,} sessions to {output}.")
 
 
 def print_explanation(top: "Explanation", why: bool = True) -> None:
@@ -84,31 +99,3 @@ def _for_one(model: "Model", items: list[str], k: int, filters: Any, why: bool, 
         print_json((model.explain if why else model.recommend)(items, k, **filters))
     else:
         print_explanation(model.explain(items, k, **filters), why)
-
-
-def _for_log(
-    file: Path, log: str, options: LogOptions, output: Path, k: int, filters: Any, json: bool
-) -> None:
-    import numpy as np
-
-    from nptas.tables import check_table_path, write_table
-
-    check_target(output, inputs=[file, log, options.catalog])
-    check_table_path(output)
-    with progress_bar("Reading") as progress:
-        model, clicks = load(file), options.read(log)
-        progress("Recommending", 0, None)
-        lists = model.recommend_batch(clicks, k, **filters)
-        progress("Writing", 0, None)
-        session, position = np.nonzero(lists.codes >= 0)
-        columns = {
-            "session": np.array(clicks.session_ids, object)[session],
-            "rank": position + 1,
-            "item": np.array(model.store.items.texts, object)[lists.codes[session, position]],
-            "score": lists.scores[session, position],
-        }
-        write_table(output, columns)
-    if json:
-        print_json({"file": str(output), "sessions": len(lists), "rows": len(session)})
-    else:
-        say(f"Wrote the lists of {len(lists):,} sessions to {output}.")

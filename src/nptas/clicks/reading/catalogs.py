@@ -57,7 +57,7 @@ def read_items(
             raise finder.error("no title, category or publish time was found", *roles)
         work.note(f"Catalogue columns: {describe(taken)}.")
         parts.append((table, taken))
-    items = _items(Rows(work, parts), list_separators) if parts else {}
+    items = _items(Rows.of(work, parts), list_separators) if parts else {}
     if not items:
         raise LogError("The catalogue is empty: it has no items.")
     return items

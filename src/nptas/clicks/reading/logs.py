@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from nptas.clicks.reading.delimited import Header
 from nptas.clicks.reading.dwell_column import read_dwell
 from nptas.clicks.reading.files import is_path
 from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, in_milliseconds, log_columns
-from nptas.clicks.reading.rows import Rows, Texts, is_blank
+from nptas.clicks.reading.rows import Parts, Rows, Texts, is_blank
 from nptas.clicks.reading.sources import open_tables
 from nptas.clicks.reading.table import Column, Table
 from nptas.clicks.reading.time_column import read_times
@@ -26,18 +26,36 @@ from nptas.errors import LogError
 _HOST = re.compile(r"^https?://([^/?#]*).*", re.DOTALL)
 
 
+class Found(NamedTuple):
+    parts: Parts  # what to load of each table
+    columns: Mapping[str, Column]  # the source's own, by role
+    context_names: Sequence[str]
+
+
 def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
+    found = find_parts(work, source, catalog_path)
+    clicks = clicks_of(Rows.of(work, found.parts), found)
+    if clicks is None:
+        raise empty_log(work, source)
+    return clicks
+
+
+def find_parts(work: Workspace, source: Any, catalog_path: Path | None) -> Found:
     options = work.options
     given = options.session, options.user, options.item, options.time, options.dwell
     header = Header(vocabulary(LOG_NAMES, CONTEXT_NAMES, given=given))
     tables = open_tables(work, source, header, but=catalog_path)
     parts = [(table, *log_columns(work, table)) for table in tables]
     if not parts:
-        raise _empty(work, source)
+        raise empty_log(work, source)
     context_names = list(dict.fromkeys(name for _, _, context in parts for name in context))
-    rows = Rows(work, [_to_load(work, *part, context_names) for part in parts])
     columns = {role: column for _, taken, _ in parts for role, column in taken.items()}
+    return Found([_to_load(work, *part, context_names) for part in parts], columns, context_names)
 
+
+def clicks_of(rows: Rows, found: Found) -> Clicks | None:
+    """None if no row is a click."""
+    work, options, columns = rows.work, rows.work.options, found.columns
     item, item_texts = _items(rows, columns)
     if "event" in columns:
         _filter_events(rows)
@@ -46,7 +64,7 @@ def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
         dwell = read_dwell(rows) / (1000 if in_milliseconds(columns["dwell"]) else 1)
     else:
         dwell = np.full(len(time), np.nan if options.preset == "adressa" else UNTIL_NEXT_CLICK)
-    context, contexts = _contexts(rows, context_names)
+    context, contexts = _contexts(rows, found.context_names)
     order = np.argsort(time, kind="stable")
     owner, owner_ids = _owners(rows)
     if options.preset or "session" not in columns:
@@ -55,7 +73,7 @@ def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
 
     order = order[rows.kept[order]]
     if not len(order):
-        raise _empty(work, source)
+        return None
     session, session_ids = _in_order(owner[order], owner_ids)
     item, item_ids = _in_order(item[order], item_texts)
     context, contexts = _in_order(context[order], contexts)
@@ -75,7 +93,7 @@ def read_log(work: Workspace, source: Any, catalog_path: Path | None) -> Clicks:
     )
 
 
-def _empty(work: Workspace, source: Any) -> LogError:
+def empty_log(work: Workspace, source: Any) -> LogError:
     name = f"{source}: the log" if is_path(source) else "The log"
     dropped = [note for note in work.all_notes() if note.startswith(("Dropped", "Left"))]
     return LogError(" ".join([f"{name} is empty: it has no clicks.", *dropped]))

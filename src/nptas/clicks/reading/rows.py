@@ -1,7 +1,7 @@
 """The wanted columns of every table, as text in one Arrow table, and which rows still count."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import duckdb
 import numpy as np
@@ -22,22 +22,55 @@ from nptas.clicks.reading.workspace import Workspace, bad_row
 
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
+Parts = Sequence[tuple[Table, Mapping[str, Column]]]
+Files = list[tuple[Table, int, bool]]  # the table, which of its files, and whether rows are nested
+Fetched = TypeVar("Fetched")
 
-_BATCH_ROWS = 1 << 16  # DuckDB gives each batch of an Arrow table to one thread
+BATCH_ROWS = 1 << 16  # DuckDB gives each batch of an Arrow table to one thread
+
+
+def roles_of(parts: Parts) -> list[str]:
+    return list(dict.fromkeys(role for _, columns in parts for role in columns))
+
+
+def fetch_parts(parts: Parts, fetch: Callable[[str], Fetched]) -> tuple[list[Fetched], Files]:
+    """Give `fetch` a query for each table: the number of each row's file, and its roles as text."""
+    roles, files = roles_of(parts), Files()
+
+    def load(table: Table, columns: Mapping[str, Column]) -> Fetched:
+        file = f"({len(files)} + {'file_index' if len(table.names) > 1 else 0})::INTEGER"
+        values = ", ".join(
+            f'{columns[role].sql if role in columns else "NULL"} AS "{role}"' for role in roles
+        )
+        texts = ", ".join(f"""coalesce("{role}"::VARCHAR, '') AS "{role}\"""" for role in roles)
+        try:
+            fetched = fetch(
+                f"SELECT file, {texts} FROM (SELECT {file} AS file, {values}"
+                f" FROM {table.scan} source)"
+            )
+        except duckdb.Error:
+            if table.tidied is None:
+                raise
+            return load(table.tidied(), columns)
+        nested = any(column.unnest for column in columns.values())
+        files.extend((table, number, nested) for number in range(len(table.names)))
+        return fetched
+
+    results = []
+    for table, columns in parts:
+        with reading(table.names[0]):
+            results.append(load(table, columns))
+    return results, files
 
 
 class Rows:
-    """The table `raw`, with a column for each role and no NULL. Arrays have one entry a row."""
+    """The table `raw`, with a column for each role and no NULL. Arrays have one entry a row.
 
-    def __init__(self, work: Workspace, parts: Sequence[tuple[Table, Mapping[str, Column]]]):
-        self.work = work
-        self.roles = list(dict.fromkeys(role for _, columns in parts for role in columns))
-        self._files: list[tuple[Table, int, bool]] = []
-        loaded = []
-        for table, columns in parts:
-            with reading(table.names[0]):
-                loaded.append(self._load(table, columns))
-        self._raw = pa.concat_tables(loaded)
+    Where it has only some of its files' rows, a column `record` says which.
+    """
+
+    def __init__(self, work: Workspace, roles: list[str], raw: Any, files: Files) -> None:
+        self.work, self.roles, self._raw, self._files = work, roles, raw, files
         work.db.register("raw", self._raw)
         self.kept: Mask = np.ones(len(self._raw), bool)
         # Encoding a million ids takes one core for a while, and the other has work to do.
@@ -47,24 +80,10 @@ class Rows:
             if role in self.roles
         }
 
-    def _load(self, table: Table, columns: Mapping[str, Column]) -> Any:
-        file = f"({len(self._files)} + {'file_index' if len(table.names) > 1 else 0})::INTEGER"
-        values = ", ".join(
-            f'{columns[role].sql if role in columns else "NULL"} AS "{role}"' for role in self.roles
-        )
-        texts = "coalesce(COLUMNS(* EXCLUDE file)::VARCHAR, '')"
-        query = (
-            f"SELECT file, {texts} FROM (SELECT {file} AS file, {values} FROM {table.scan} source)"
-        )
-        try:
-            loaded = self.work.db.sql(query).to_arrow_table(_BATCH_ROWS)
-        except duckdb.Error:
-            if table.tidied is None:
-                raise
-            return self._load(table.tidied(), columns)
-        nested = any(column.unnest for column in columns.values())
-        self._files += [(table, number, nested) for number in range(len(table.names))]
-        return loaded.rename_columns(["file", *self.roles])
+    @classmethod
+    def of(cls, work: Workspace, parts: Parts) -> "Rows":
+        loaded, files = fetch_parts(parts, lambda sql: work.db.sql(sql).to_arrow_table(BATCH_ROWS))
+        return cls(work, roles_of(parts), pa.concat_tables(loaded), files)
 
     def numbers(self, sql: str) -> NDArray[np.float64]:
         """The value of an expression in each row; NaN where it has none."""
@@ -137,6 +156,8 @@ class Rows:
         """The file and row as the user would find them."""
         files = self.numbers("file")
         file, record = int(files[row]), row - np.searchsorted(files, files[row])
+        if "record" in self._raw.column_names:
+            record = self.numbers("record")[row].astype(int)
         table, number, nested = self._files[file]
         place = f"event {record + 1}" if nested else f"row {table.row_number(number, int(record))}"
         return f"{table.names[number]}, {place}"
@@ -147,7 +168,7 @@ def _encode(column: Any) -> tuple[Codes, Any]:
     chunks = column.dictionary_encode().chunks
     codes = np.concatenate([np.empty(0, np.int32), *(np.from_dlpack(c.indices) for c in chunks)])
     texts = pa.Table.from_arrays([chunks[-1].dictionary if chunks else column], ["text"])
-    return codes, pa.Table.from_batches(texts.to_batches(_BATCH_ROWS), texts.schema)
+    return codes, pa.Table.from_batches(texts.to_batches(BATCH_ROWS), texts.schema)
 
 
 def is_blank(codes: Codes, texts: Texts) -> Mask:
