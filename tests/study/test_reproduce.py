@@ -9,6 +9,7 @@ import pytest
 
 import nptas
 from nptas.cli import app
+from nptas.evaluation.split import DAY
 from nptas.study import design
 from nptas.study.jobs import Logs
 
@@ -43,7 +44,7 @@ def test_the_report_needs_no_other_file_and_has_each_part_as_one(study):
     assert tables == {path.stem for path in (study / "tables").iterdir()}
     assert {"table-2-data", "table-3-folds", "table-4-best", "dwell-simulated", "seeds"} <= tables
     figures = {path.stem: ElementTree.parse(path) for path in (study / "figures").iterdir()}
-    assert {"figure-3-variants", "figure-4-parameters"} <= figures.keys()
+    assert {"figure-3-variants", "figure-4-parameters", "diversity"} <= figures.keys()
     assert len(figures) == page.count("<img")
     assert {claim["Verdict"] for claim in table(study, "claims")}.isdisjoint({"not measured"})
 
@@ -52,7 +53,7 @@ def test_a_fold_has_the_figure_that_evaluate_gives(study, adressa):
     best = {row["Parameter"].split()[-1]: row["fold 2"] for row in table(study, "table-4-best")}
     clicks = nptas.read_clicks(adressa, preset="adressa")
     day_11 = nptas.clicks.times.parse_time("2024-01-11T00:00+01:00")
-    test = {"test_from": day_11 + 9 * design.DAY, "test_until": day_11 + 10 * design.DAY}
+    test = {"test_from": day_11 + 9 * DAY, "test_until": day_11 + 10 * DAY}
     fold = clicks.take(clicks.session_start[clicks.session] >= day_11)
     model = nptas.NPTAS(fill=False, **best)
     direct = nptas.evaluate(model, fold, protocol="static", targets="last", **test)["nptas"]

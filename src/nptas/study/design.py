@@ -10,10 +10,8 @@ import numpy as np
 from nptas.clicks.log import Clicks
 from nptas.clicks.times import format_time
 from nptas.errors import NptasError
-from nptas.evaluation.split import ProtocolName
+from nptas.evaluation.split import DAY, HOUR, ProtocolName
 from nptas.study.periods import Period
-
-HOUR, DAY = 3600.0, 86_400.0
 
 
 @dataclass(frozen=True)

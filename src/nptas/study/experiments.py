@@ -9,10 +9,10 @@ import numpy as np
 
 from nptas.clicks.log import Clicks
 from nptas.clicks.simulator import START, simulate
-from nptas.models import registry
+from nptas.evaluation.split import DAY
 from nptas.progress import Progress, silent
 from nptas.study import design
-from nptas.study.design import BLEND, DAY, NPTAS, TRENDING, Budget, DataSet, Entry
+from nptas.study.design import BLEND, NPTAS, TRENDING, Budget, DataSet, Entry
 from nptas.study.jobs import Job, open_runner
 from nptas.study.periods import MAIN_LOG, Period
 from nptas.study.scores import Scores
@@ -143,8 +143,6 @@ def _neural_tests(folds: list[Period], tuned: Mapping[str, list[Search]], budget
 
 
 def _blend_tests(periods: Mapping[str, list[Period]]) -> Plan:
-    if "blend" not in registry.NAMES:
-        return
     folds = periods["static"]
     yield "filled", BLEND, [Job(fold, "blend") for fold in folds]
     for value in design.DIVERSITIES:

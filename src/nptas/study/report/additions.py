@@ -1,5 +1,6 @@
 """The study's sections on what the paper lacks."""
 
+import math
 from collections.abc import Iterator, Mapping
 from statistics import mean, median, stdev
 
@@ -15,7 +16,7 @@ _PROTOCOLS = {"filled": "static", "hourly": "hourly", "live": "live"}  # by expe
 
 def sections(findings: Findings) -> Iterator[Section]:
     yield _protocols(findings)
-    if "diversity" in findings.scores and findings.scores["static"][NPTAS].mean(ILD) >= 0:
+    if not math.isnan(findings.scores["static"][NPTAS].mean(ILD)):
         yield _diversity(findings)
     yield _dwell(findings)
     if findings.budget.neural and findings.budget.seeds > 1:
