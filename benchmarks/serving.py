@@ -103,7 +103,7 @@ class Bench(ExitStack):
         for number in range(self._replayed, self._replayed + count + 1000):
             lap, row = divmod(number, len(log) - HISTORY)
             session, item = log.session[HISTORY + row], log.item[HISTORY + row]
-            lines.append(f"{lap}-{log.session_ids[session]} {log.item_ids[item]}\n")
+            lines.append(f"{lap}-{session:016} {log.item_ids[item]}\n")
         (self.folder / "clicks.txt").write_text("".join(lines))
         return str(self.folder / "clicks.txt")
 
