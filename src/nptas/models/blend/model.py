@@ -115,7 +115,7 @@ class Blend(Model):
         return {} if network is None else {name: network[name][0] for name in _LAYERS}
 
     def _restore(self, weights: Mapping[str, Rows]) -> None:
-        if weights:
+        if weights and self.params.ranker and self.params.context_values is not None:
             self._store.index.set_network(
                 np.array([tuple(map(weights.__getitem__, _LAYERS))], NETWORK)
             )
