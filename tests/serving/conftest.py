@@ -44,7 +44,7 @@ def site():
 
 @pytest.fixture(scope="session")
 def model_file(site, tmp_path_factory):
-    """The default model, fitted on the site's first 3,000 clicks."""
+    """The default model with a ranker, fitted on the site's first 3,000 clicks."""
     path = tmp_path_factory.mktemp("model") / "site.nptas"
-    create(DEFAULT_MODEL).fit(site.take(slice(0, 3000))).save(path)
+    create(DEFAULT_MODEL, ranker=True).fit(site.take(slice(0, 3000))).save(path)
     return path

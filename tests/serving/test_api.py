@@ -112,6 +112,16 @@ def test_new_items_take_turns_in_their_share_of_slots(server):
     assert "new-0" not in server.recommend(session="finder", new_share=1)["items"]
 
 
+def test_each_of_many_new_items_gets_its_turn(server):
+    unseen = {f"many-{number}" for number in range(500)}
+    put(server, *({"id": item, "categories": ["many"]} for item in unseen))
+    for number in range(12):
+        items = server.recommend(items=[], k=1000, categories=["many"], new_share=0.1)["items"]
+        server.visit(f"turn-{number}", *unseen.intersection(items))
+        unseen.difference_update(items)
+    assert not unseen
+
+
 def test_explanations_name_no_other_session(server):
     server.visit("someone-else", 70, 71)
     answer = server.recommend(items=[70], k=1, explain=True)

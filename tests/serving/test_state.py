@@ -57,6 +57,12 @@ def test_swaps_and_refits_fail_no_request_and_lose_no_click(serve, site, model_f
     traffic.check(server)
 
 
+def test_a_ranker_can_be_turned_off(serve, site, model_file):
+    plain = nptas.Blend(ranker=False, recency_scale=3600).fit(site.take(slice(0, 3000)))
+    server = serve(model_file, "--set", "ranker=false", "--set", "recency_scale=1h")
+    assert server.recommend(items=["a1"])["items"] == plain.recommend(["a1"]).items
+
+
 def test_a_server_that_starts_empty_refits_by_itself(serve, site):
     server = serve("--refit-every", "1s", "--model", "nptas")
     server.record(as_bodies(site))

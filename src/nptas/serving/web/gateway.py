@@ -4,6 +4,7 @@ The routes that carry a site's traffic are answered here too, since a framework'
 parsing would cost as much as the recommendation. The others go on to Litestar.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from time import perf_counter
 from typing import Any
@@ -62,6 +63,8 @@ class Gateway:
                 items, outcome = await self._visitors.serenade(_query(scope["query_string"]))
                 reply.append((b"x-nptas-click", outcome.encode()))
                 body = _encode(items)
+                # A send wakes Granian's thread. Let the group's other queries run first.
+                await asyncio.sleep(0)
             else:
                 reply.append((b"allow", VISITOR_METHODS[path].encode()))
                 raise RefusalError(405, f"{path} takes {VISITOR_METHODS[path]}")

@@ -18,6 +18,7 @@ from nptas.models import modelfile
 from nptas.serving.state import events
 from nptas.serving.state.journal import JournalError
 from nptas.serving.state.opening import checked_recipe
+from nptas.serving.state.replica import log
 from nptas.serving.state.upkeep import Upkeep
 from nptas.serving.web import gateway, openapi, problems, schemas, sessions, status
 from nptas.serving.web.problems import RefusalError
@@ -44,7 +45,7 @@ def create_app(visitors: Visitors, upkeep: Upkeep, simulated: bool) -> Litestar:
         *_watching_routes(visitors, upkeep, simulated),
         *(_static(path, *file) for path, file in _PAGE.items()),
     ]
-    handlers: Any = dict.fromkeys((*problems.EXPECTED, HTTPException), _explain)
+    handlers: Any = {Exception: _explain}
     return Litestar(routes, exception_handlers=handlers, openapi_config=None, logging_config=None)
 
 
@@ -174,5 +175,8 @@ def _explain(request: Asked, error: Exception) -> Response[bytes]:
     given = {}
     if isinstance(error, HTTPException):
         given, error = error.headers or {}, RefusalError(error.status_code, error.detail)
+    elif not isinstance(error, problems.EXPECTED):
+        log.error("Cannot answer %s", request.route_handler, exc_info=error)
+        error = RefusalError(500, "the server failed: its log says why")
     code, headers, body = problems.answer_to(error)
     return Response(body, status_code=code, headers=given | headers, media_type="application/json")
