@@ -175,20 +175,24 @@ def latency(model: str = DEFAULT_MODEL, seconds: int = 20) -> None:
 
 @app.command
 def memory(model: str = DEFAULT_MODEL, retention: str = "2d") -> None:
-    """Resident memory while all of Globo's clicks come in, with their own times."""
+    """Resident memory while Globo's clicks come in twice over, with their own times."""
     with Bench() as bench:
         servers = [
             bench.serve("--model", model, "--set", f"retention={kept}", "--refit-every", "never")
             for kept in ("none", retention)
         ]
         print(f"clicks sent   held, MB: no retention   retention {retention}")
-        step = 10_000
-        for begin in range(0, len(bench.log), step):
-            clicks = bench.log.take(slice(begin, begin + step))
-            body = [{"session": c.session, "item": c.item, "time": c.time} for c in clicks]
-            if begin % 250_000 == 0:
+        step, size = 10_000, len(bench.log) // 10_000 * 10_000
+        span = bench.log.time[size - 1] - bench.log.time[0]
+        for sent in range(0, 2 * size, step):
+            lap, begin = divmod(sent, size)
+            body = [
+                {"session": f"{lap}{session}", "item": item, "time": when + lap * span}
+                for session, item, when, *_ in bench.log.take(slice(begin, begin + step))
+            ]
+            if sent % 500_000 == 250_000:  # between two snapshots
                 sizes = (f"{s.metric('index_clicks'):14,.0f}{s.megabytes():6.0f}" for s in servers)
-                print(f"{begin:11,}", *sizes)
+                print(f"{sent:11,}", *sizes)
             for server in servers:
                 server.http.post("/v1/clicks", json=body).raise_for_status()
 
