@@ -44,8 +44,8 @@ def open_cluster(shared: object, address: str) -> Iterator[Cluster]:
         if address != "auto":
             _knock(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, ValueError) as error:
-        raise NptasError(f"cannot reach a Ray cluster at {address}: {error}") from error
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise NptasError(f"cannot join a Ray cluster at {address}: {error}") from error
     try:
         yield Cluster(shared)
     finally:

@@ -87,5 +87,5 @@ def test_an_address_without_a_cluster_is_refused_at_once(cluster):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
-        with pytest.raises(nptas.NptasError, match="cannot reach"), open_workers(None, address):
+        with pytest.raises(nptas.NptasError, match="cannot join"), open_workers(None, address):
             pass

@@ -100,6 +100,7 @@ def run(
         period = Period(-math.inf, since, until, protocol, targets, delay, validation_cases=cases)
         search = Search(period, model, fixed, metric, seed)
         folder = target.with_name(f"{target.name}.trials")
+        resumed = folder.exists()
         with open_runner({MAIN_LOG: clicks}, folder, ray, progress) as runner:
             run_searches([search], runner, trials, seconds, parallel)
 
@@ -111,8 +112,8 @@ def run(
         f" until {format_time(until)}.",
     ]
     paramfile.write(output, model, search.best_params, summary)
-    if (kept := len(search.trials) - runner.computed) > 0:
-        note(f"Took {kept} trials from {folder}.")
+    if resumed:
+        note(f"Resumed from {folder}; new trials: {runner.computed}.")
     if json:
         scores = {"metric": search.metric, "score": best.score, "default_score": first.score}
         span = {"validate_from": format_time(since), "validate_until": format_time(until)}
