@@ -36,7 +36,8 @@ def answer(
         _drop_unwanted(index, work, candidates, totals)
     else:
         neighbors = find_neighbors(index, work, terms, own_place)
-        candidates, totals = total_votes(index, work, cast_votes(index, work, terms, neighbors))
+        votes, weights = cast_votes(index, work, terms, neighbors)
+        candidates, totals = total_votes(index, work, votes, weights)
         _drop_unwanted(index, work, candidates, totals)
         if index.network.size > 0:
             candidates, totals = rank(index, work, events, terms, neighbors, candidates, totals)

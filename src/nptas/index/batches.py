@@ -67,11 +67,8 @@ def bounds_of(lengths: Rows) -> Rows:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def unnamed_queries(sessions: Sequence[bytes]) -> Queries:
-    """From each session's packed events."""
-    count = len(sessions)
-    events = np.frombuffer(bytearray().join(sessions), EVENT)
-    bounds = bounds_of(np.fromiter(map(len, sessions), np.int64, count)) // EVENT.itemsize
+def unnamed_queries(events: Rows, bounds: Rows) -> Queries:
+    count = len(bounds) - 1
     return Queries(events, bounds, np.full(count, -1, np.int32), np.zeros(count, np.int64))
 
 

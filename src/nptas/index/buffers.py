@@ -22,7 +22,7 @@ BUFFER = np.dtype(
         ("capacity", "i8"),  # bytes allocated
     ]
 )
-BYTE, INT32, INT64, FLOAT64 = map(np.dtype, ("u1", "i4", "i8", "f8"))
+BYTE, INT32, FLOAT32, FLOAT64 = map(np.dtype, ("u1", "i4", "f4", "f8"))
 
 _reallocate = types.ExternalFunction("PyMem_RawRealloc", types.intp(types.intp, types.intp))
 _free = types.ExternalFunction("PyMem_RawFree", types.void(types.intp))

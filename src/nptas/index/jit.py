@@ -33,12 +33,6 @@ def inlined(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-def summing(function: Function) -> Function:
-    """A kernel whose sums may be taken in any order, so that they vectorise."""
-    options = _OPTIONS | {"fastmath": {"contract", "reassoc"}}
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
-
-
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
     function.__qualname__ += f"_{_SOURCES:08x}"

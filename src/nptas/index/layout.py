@@ -143,19 +143,23 @@ NEIGHBOR = np.dtype(
         ("place", "i4"),
         ("anchor", "i2"),
         ("shared", "i2"),
-        ("anchor_position", "i4"),
-        ("votes_end", "i4"),
+        # Its clicks are one run of the query's votes. Vote n is the click at `origin` + n rows.
+        ("origin", "i8"),
+        ("strength", "f8"),
+        ("anchor_item", "i4"),
+        ("anchor_vote", "i4"),
     ]
 )
 
-VOTE = np.dtype([("weight", "f8"), ("item", "i8")])
+VOTE = np.dtype([("item", "i4"), ("neighbor", "i4"), ("share", "f4"), ("distance", "i4")])
 
 WORKSPACE_BUFFERS = (
-    *("clicks", "terms", "matches", "merged", "similarities", "neighbors", "votes"),
+    *("clicks", "terms", "matches", "merged", "similarities", "neighbors"),
+    *("votes", "weights", "nearness", "share_gaps", "owners"),  # by vote
     *("positions", "totals", "marks"),  # by item
     *("candidates", "scores", "keys", "chosen", "queue", "best"),
     *("exclude", "only", "categories", "events"),
-    *("case", "layers", "slots", "by_category"),  # the ranker's
+    *("case", "layers", "slots", "by_category", "lanes"),  # the ranker's
 )
 
 # One thread's scratch, and its current filter.
@@ -167,6 +171,7 @@ WORKSPACE = np.dtype(
         ("start", "f8"),
         ("term_count", "i8"),
         ("neighbor_count", "i8"),
+        ("vote_count", "i8"),
         ("has_only", "i8"),
         ("has_categories", "i8"),
         ("known_items", "i8"),

@@ -30,6 +30,7 @@ from nptas.index.batches import (
     unnamed_queries,
 )
 from nptas.index.jit import Rows
+from nptas.index.layout import EVENT
 from nptas.index.workspace import NO_FILTER, Filter, Workspace
 from nptas.models import defaults, explanation, modelfile, requests
 from nptas.models.interface import Batch, Recommendations
@@ -257,7 +258,8 @@ class Model:
         if self.frozen:
             if events is None:
                 events = store.events_of(name)
-            scores = self._score(unnamed_queries([events]))
+            rows = np.frombuffer(events, EVENT)
+            scores = self._score(unnamed_queries(rows, np.array([0, len(rows)])))
             given = given if scores is None else scores[0]
         work.use(address, requests.encode_filter(store, filters))
         found = entries.answer_one(

@@ -6,7 +6,8 @@ import msgspec
 
 from nptas.clicks.ids import Id
 from nptas.index.batches import decode_name
-from nptas.index.layout import NEIGHBOR, TERM, VOTE
+from nptas.index.buffers import FLOAT64
+from nptas.index.layout import NEIGHBOR, TERM
 from nptas.index.workspace import Workspace
 from nptas.models.interface import Recommendations
 from nptas.models.store import Store
@@ -48,23 +49,21 @@ def of_last_query(store: Store, work: Workspace, top: Recommendations) -> Explan
     ids = store.items.ids
     terms = work.copy_of("terms", TERM, work.state["term_count"])
     found = work.copy_of("neighbors", NEIGHBOR, work.state["neighbor_count"])
-    ends = [0, *found["votes_end"].tolist()]
-    cast = work.copy_of("votes", VOTE, ends[-1]).tolist()
+    vote_weights = work.copy_of("weights", FLOAT64, work.state["vote_count"]).tolist()
     names, bounds, columns, _ = store.index.contents(found["place"])
     clicked = [ids[code] for code in columns.item.tolist()]
-    neighbors = []
+    text, name_starts, starts = names.text.tobytes(), names.bounds.tolist(), bounds.tolist()
+    neighbors, term_items = [], terms["item"].tolist()
     votes: dict[Id, list[Vote]] = {item: [] for item in top.items}
     pull: dict[Id, dict[Id, float]] = defaultdict(lambda: defaultdict(float))
     for at, (similarity, _, term, *_) in enumerate(found.tolist()):
-        session = decode_name(names.text[names.bounds[at] : names.bounds[at + 1]])
-        anchor = ids[terms[term]["item"]]
-        neighbors.append(
-            Neighbor(session, similarity, anchor, clicked[bounds[at] : bounds[at + 1]])
-        )
-        for weight, code in cast[ends[at] : ends[at + 1]]:
-            if ids[code] in votes and weight > 0:
-                votes[ids[code]].append(Vote(session, weight))
-                pull[ids[code]][anchor] += weight
+        session = decode_name(text[name_starts[at] : name_starts[at + 1]])
+        anchor, run = ids[term_items[term]], slice(starts[at], starts[at + 1])
+        neighbors.append(Neighbor(session, similarity, anchor, clicked[run]))
+        for item, weight in zip(clicked[run], vote_weights[run], strict=True):
+            if item in votes and weight > 0:
+                votes[item].append(Vote(session, weight))
+                pull[item][anchor] += weight
     reasons = []
     for item, score in zip(top.items, top.scores, strict=True):
         if votes[item]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from numbers import Integral
 from typing import Any, TypedDict
 
@@ -101,12 +101,24 @@ def encode_session(
 
 
 def encode_sessions(store: Store, sessions: Iterable[Iterable[Id]]) -> Queries:
-    encoded = []
-    for items in sessions:
-        if isinstance(items, str | int):
-            raise NptasError(f"each session of a batch is a list of items, not {items!r}")
-        encoded.append(encode_session(store, items))
-    return unnamed_queries(encoded)
+    lists: list[Any] = sessions if isinstance(sessions, list) else list(sessions)
+    if (
+        not {list, tuple}.issuperset(map(type, lists))
+        or max(map(len, lists), default=0) > LONGEST_SESSION
+    ):
+        lists = list(map(_latest_items, lists))
+    bounds = bounds_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+    events = np.full(bounds[-1], np.array((0, -1, math.nan, UNTIL_NEXT_CLICK), EVENT))
+    events["item"] = store.items.encode_session(list(chain.from_iterable(lists)))
+    queries = unnamed_queries(events, bounds)
+    _number_unknown_items(queries)
+    return queries
+
+
+def _latest_items(items: Any) -> Sequence[Id]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise NptasError(f"each session of a batch is a list of items, not {items!r}")
+    return list(items)[-LONGEST_SESSION:]
 
 
 def encode_log(store: Store, clicks: Clicks) -> Queries:

@@ -46,17 +46,16 @@ class Vocabulary:
         return code
 
     def encode_session(self, items: Sequence[object]) -> list[int]:
-        """Codes for one session. Each distinct unknown item gets one of its own, from -1 down."""
-        if _PLAIN.issuperset(map(type, items)):  # the usual case, without a Python loop
-            found: list[Any] = list(map(self._first.get, map(str, items)))
-            if None not in found:
-                return found
-        codes = []
+        """Codes in the order given. Each distinct unknown item gets one of its own, from -1 down."""
+        plain = _PLAIN.issuperset(map(type, items))  # the usual case needs no Python loop
+        codes: list[Any] = list(map(self._first.get, map(str if plain else id_text, items)))
         unknown: dict[str, int] = {}
-        for item in items:
-            text = id_text(item)
+        at = 0
+        for _ in range(codes.count(None)):
+            at = codes.index(None, at)
+            text = id_text(items[at])
             code = self.find(text)
-            codes.append(unknown.setdefault(text, -1 - len(unknown)) if code is None else code)
+            codes[at] = unknown.setdefault(text, -1 - len(unknown)) if code is None else code
         return codes
 
     def encode_set(self, items: Iterable[object]) -> Codes:

@@ -3,17 +3,19 @@
 import numpy as np
 
 from nptas.index.buffers import INT32, at_least, row
-from nptas.index.jit import Record, inlined, kernel
+from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.ranker.layout import (
     ACTIVITY,
-    COUNTER_SCALES,
     COUNTERS,
+    DEEP,
     ENTRIES,
     FIELDS,
     FOLLOW_ONS,
     PROFILE,
-    PROFILE_SCALE,
+    PROFILES,
     RETURNS,
+    SCALE_OF_COUNTER,
+    SCALE_OF_PROFILE,
     SCALES,
     TRAIT_BITS,
     TRAITS,
@@ -22,8 +24,6 @@ from nptas.index.weights import decay
 
 # Item n has row n + 1 of the counters, and the whole site has row 0.
 SITE = -1
-RATES = 1.0 / np.array(COUNTER_SCALES)
-_SCALE_COUNT = len(SCALES)
 
 
 @inlined
@@ -56,6 +56,22 @@ def reserve_counters(index: Record) -> None:
         at_least(index.profiles, PROFILE, index.items.size + 1)
 
 
+@inlined
+def decays(age: float) -> tuple[float, float, float, float, float]:
+    """What is left at each of SCALES after `age` trending scales. Each is a power of the next."""
+    longest = decay(-age / SCALES[4])
+    long = _fourth_power(longest * longest)
+    middle = _fourth_power(long)
+    short = _fourth_power(middle)
+    return _fourth_power(short), short, middle, long, longest
+
+
+@inlined
+def _fourth_power(value: float) -> float:
+    square = value * value
+    return square * square if value > 1e-4 else 0.0  # denormal numbers are slow
+
+
 @kernel
 def count_activity(
     index: Record, click: Record, time: float, position: int, repeats: int, sign: int
@@ -67,34 +83,36 @@ def count_activity(
         activity = activity_of(index, item)
         counts = activity.counts
         # Either the counts age up to the click, or the click ages up to the counts.
-        ahead = (time - activity.time) / index.method.trending_scale
-        if ahead > 0 or activity.time == 0:
+        left = decays(abs(time - activity.time) / index.method.trending_scale)
+        if time > activity.time or activity.time == 0:
             activity.time = time
             for counter in range(COUNTERS):
-                counts[counter] *= decay(-abs(ahead) * RATES[counter])
-            if index.method.has_traits:
-                _age_profile(profile_of(index, item), decay(-abs(ahead) / PROFILE_SCALE))
-            ahead = 0.0
-        for counter in range(kind, kind + _SCALE_COUNT):
-            counts[counter] = max(0.0, counts[counter] + sign * decay(ahead * RATES[counter]))
-        if repeats > 0:
-            counts[RETURNS] = max(0.0, counts[RETURNS] + sign * decay(ahead * RATES[RETURNS]))
-        if index.method.has_traits:
-            _add_to_profile(profile_of(index, item), traits, sign * decay(ahead / PROFILE_SCALE))
+                counts[counter] = _aged(counts[counter], left[SCALE_OF_COUNTER[counter]])
+            for profile in range(PROFILES * index.method.has_traits):
+                readers = profile_of(index, item).counts[profile]
+                for value in range(TRAITS):
+                    readers[value] = _aged(readers[value], left[SCALE_OF_PROFILE[profile]])
+            left = (1.0, 1.0, 1.0, 1.0, 1.0)
+        for scale in range(len(left)):
+            _add(counts, kind + scale, sign * left[scale])
+        _add(counts, DEEP, sign * (position > 1) * left[SCALE_OF_COUNTER[DEEP]])
+        _add(counts, RETURNS, sign * (repeats > 0) * left[SCALE_OF_COUNTER[RETURNS]])
+        for profile in range(min(PROFILES, position + 1) * index.method.has_traits):
+            readers, amount = (
+                profile_of(index, item).counts[profile],
+                left[SCALE_OF_PROFILE[profile]],
+            )
+            _add(readers, 0, sign * amount)
+            for field in range(FIELDS):
+                _add(readers, trait(traits, field), sign * amount * (trait(traits, field) > 0))
 
 
 @inlined
-def _age_profile(profile: Record, factor: float) -> None:
-    counts, single = profile.counts, np.float32(factor if factor > 1e-15 else 0.0)
-    for at in range(TRAITS):
-        # Denormal numbers are slow.
-        counts[at] = counts[at] * single if counts[at] > np.float32(1e-15) else np.float32(0)
+def _aged(count: float, left: float) -> float:
+    negligible = (count < np.float32(1e-15)) | (left < 1e-15)
+    return np.float32(0) if negligible else count * np.float32(left)
 
 
 @inlined
-def _add_to_profile(profile: Record, traits: int, amount: float) -> None:
-    counts = profile.counts
-    counts[0] = max(0.0, counts[0] + amount)
-    for field in range(FIELDS):
-        if trait(traits, field) > 0:
-            counts[trait(traits, field)] = max(0.0, counts[trait(traits, field)] + amount)
+def _add(counts: Rows, at: int, amount: float) -> None:
+    counts[at] = max(0.0, counts[at] + amount)

@@ -4,10 +4,14 @@ import numpy as np
 
 # The scales of the activity counters, in trending scales.
 SCALES = (0.125, 0.5, 2.0, 8.0, 64.0)
-ENTRIES, FOLLOW_ONS, RETURNS = 0, len(SCALES), 2 * len(SCALES)
-COUNTER_SCALES = (*SCALES, *SCALES, SCALES[-1], SCALES[-1])
-COUNTERS = len(COUNTER_SCALES)
-PROFILE_SCALE = 4.0
+# Counted at each scale: a session's first clicks, and its others. At one scale: clicks after the
+# second, and returns to an item.
+ENTRIES, FOLLOW_ONS, DEEP, RETURNS = 0, len(SCALES), 2 * len(SCALES), 2 * len(SCALES) + 1
+SCALE_OF_COUNTER = (0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 2, 4)
+COUNTERS = len(SCALE_OF_COUNTER)
+# Counted by the visitor's traits: all clicks at a long scale, and follow-ons at a short one.
+SCALE_OF_PROFILE = (3, 2)
+PROFILES = len(SCALE_OF_PROFILE)
 
 # A context is packed as up to FIELDS traits of TRAIT_BITS each. Trait 0 is "not known".
 FIELDS, TRAIT_BITS = 5, 6
@@ -16,7 +20,7 @@ TRAITS = 1 << TRAIT_BITS
 # Counts as they stood at `time`.
 ACTIVITY = np.dtype([("time", "f8"), ("counts", "f4", COUNTERS)])
 # Clicks by the visitor's traits, as at the item's ACTIVITY time. Entry 0 counts all clicks.
-PROFILE = np.dtype([("counts", "f4", TRAITS)])
+PROFILE = np.dtype([("counts", "f4", (PROFILES, TRAITS))])
 
 FROM_NEIGHBORS, FROM_TRENDING, MOST_CANDIDATES = 64, 56, 128
 
@@ -24,17 +28,16 @@ FROM_NEIGHBORS, FROM_TRENDING, MOST_CANDIDATES = 64, 56, 128
 LANES = 8
 NEXT, LATER, EARLIER = 0, LANES, 2 * LANES
 
-# Where each group begins among a candidate's features. Those before LOGGED are logarithms.
+# Where each group begins among a candidate's features. All are logarithms, or 0 for "does not apply".
 VOTES = 0
 SCORE = VOTES + 3 * LANES
 COUNTS = SCORE + 1
 AUDIENCE = COUNTS + COUNTERS
-CATEGORY_VOTES = AUDIENCE + FIELDS + 1
+CATEGORY_VOTES = AUDIENCE + PROFILES * FIELDS + 1
 AGE = CATEGORY_VOTES + 1
-LOGGED = AGE + 1
-SAME_CATEGORY = LOGGED
+SAME_CATEGORY = AGE + 1
 IN_SESSION = SAME_CATEGORY + 2
-FEATURES = IN_SESSION + 5  # a whole number of matrix tiles
+FEATURES = IN_SESSION + 4  # a whole number of matrix tiles
 
 # Where each group begins among the session's features.
 LENGTH, TIMED, ELAPSED, LAST_STAY, STALENESS, REPEATED, SUPPORT = range(7)
@@ -63,7 +66,7 @@ CASE = np.dtype(
         ("count", "i8"),
         ("items", "i4", MOST_CANDIDATES),
         ("session", "f4", SESSION_FEATURES),
-        ("features", "f4", (MOST_CANDIDATES + 4, FEATURES)),  # one spare row takes unwanted votes
+        ("features", "f4", (MOST_CANDIDATES + 1, FEATURES)),  # the last row takes unwanted votes
     ]
 )
 

@@ -7,7 +7,6 @@ from nptas.index.layout import FACTS, ITEM
 from nptas.index.ranker.features import describe
 from nptas.index.ranker.layout import (
     CASE,
-    FEATURES,
     FROM_NEIGHBORS,
     FROM_TRENDING,
     LAYERS,
@@ -15,6 +14,7 @@ from nptas.index.ranker.layout import (
     NETWORK,
     SCORE,
 )
+from nptas.index.ranker.matrices import clear
 from nptas.index.ranker.network import forward, softmax
 from nptas.index.selection import highest
 from nptas.index.trending import hottest
@@ -73,8 +73,7 @@ def _add(work: Record, case: Record, item: int) -> None:
     slots = rows(work.slots, INT32)
     if slots[item] == 0:
         features = case.features[case.count]
-        for feature in range(FEATURES):
-            features[feature] = 0
+        clear(features)
         features[SCORE] = _LEAST_SCORE
         case.items[case.count] = item
         case.count += 1

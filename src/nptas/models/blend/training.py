@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nptas.index.jit import Record, Rows, entry, inlined, summing
+from nptas.index.jit import Record, Rows, entry, inlined, kernel
 from nptas.index.ranker.layout import (
     FEATURES,
     HIDDEN,
@@ -14,7 +14,7 @@ from nptas.index.ranker.layout import (
     SESSION_FEATURES,
     VISITOR,
 )
-from nptas.index.ranker.matrices import add_product
+from nptas.index.ranker.matrices import add_product, add_scaled, clear, flat
 from nptas.index.ranker.network import forward, softmax
 from nptas.models.blend.examples import ROWS, STEPS
 
@@ -96,7 +96,7 @@ def _descend(
         _adam(weights, slopes, moments[0], moments[1], step + 1, rate)
 
 
-@summing
+@kernel
 def _backward(
     network: Record,
     transposed: Rows,
@@ -109,30 +109,33 @@ def _backward(
     """Add one example's gradient. `layers` holds the activations, then room for their slopes."""
     first, second = layers[0].first[:ROWS], layers[0].second[:ROWS]
     first_slope, second_slope = layers[1].first[:ROWS], layers[1].second[:ROWS]
-    bias_slope, zero = layers[1].bias, np.float32(0)
+    bias_slope = layers[1].bias
+    clear(first_slope)
+    clear(second_slope)
+    clear(bias_slope)
     for row in range(ROWS):
-        error = np.float32(errors[row]) if abs(errors[row]) > 1e-8 else zero  # denormals are slow
-        for unit in range(SECOND_HIDDEN):
-            gradient.last[unit] += error * second[row, unit]
-            second_slope[row, unit] = error * network.last[unit] if second[row, unit] > 0 else zero
-            gradient.second_bias[unit] += second_slope[row, unit]
-        for at in range(FEATURES):
-            gradient.direct[at] += error * features[row, at]
-        for unit in range(HIDDEN):
-            first_slope[row, unit] = bias_slope[unit] = 0
+        error = errors[row] if abs(errors[row]) > 1e-8 else 0.0  # denormals are slow
+        add_scaled(gradient.direct, features[row], error, FEATURES)
+        add_scaled(gradient.last, second[row], error, SECOND_HIDDEN)
+        add_scaled(second_slope[row], network.last, error, SECOND_HIDDEN)
+    _only_where_active(second_slope, second)
     add_product(first.T, second_slope, gradient.second)
     add_product(second_slope, transposed, first_slope)
-    for row in range(ROWS):
-        for unit in range(HIDDEN):
-            first_slope[row, unit] = first_slope[row, unit] if first[row, unit] > 0 else zero
-            bias_slope[unit] += first_slope[row, unit]
+    _only_where_active(first_slope, first)
     add_product(features.T, first_slope, gradient.first)
-    for unit in range(HIDDEN):
-        gradient.first_bias[unit] += bias_slope[unit]
+    for row in range(ROWS):
+        add_scaled(gradient.second_bias, second_slope[row], 1, SECOND_HIDDEN)
+        add_scaled(bias_slope, first_slope[row], 1, HIDDEN)
+    add_scaled(gradient.first_bias, bias_slope, 1, HIDDEN)
     for at in range(SESSION_FEATURES):
-        if session[at] != 0:
-            for unit in range(HIDDEN):
-                gradient.session[at, unit] += session[at] * bias_slope[unit]
+        add_scaled(gradient.session[at], bias_slope, session[at], HIDDEN)
+
+
+@inlined
+def _only_where_active(slopes: Rows, activations: Rows) -> None:
+    values, active = flat(slopes), flat(activations)
+    for at in range(len(values)):
+        values[at] = values[at] if active[at] > 0 else np.float32(0)
 
 
 @inlined
