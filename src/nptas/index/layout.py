@@ -115,7 +115,8 @@ INDEX = np.dtype(
         ("positions", BUFFER),  # scratch for the one writer, by item
         ("distance_weights", BUFFER),  # eq. 7 by distance
         ("activity", BUFFER),
-        ("profiles", BUFFER),
+        ("audiences", BUFFER),
+        ("sources", BUFFER),
         ("traits", BUFFER),  # by context
         ("network", BUFFER),  # the ranker, if there is one
         ("method", METHOD),

@@ -149,4 +149,4 @@ def _tally(index: Record, place: int, begin: int, sign: int) -> None:
             time = counted_time(index, place, click)
             count_click(index, np.int64(click.item), time, sign)
             if index.method.counts_activity:
-                count_activity(index, click, time, position, repeats, sign)
+                count_activity(index, clicks, position, time, repeats, sign)

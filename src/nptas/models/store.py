@@ -114,6 +114,9 @@ class Store:
         """A query's context, which need not have been seen: its traits, inverted."""
         return ~self._traits.pack(_context_values(context))
 
+    def has_context(self, context: Context) -> bool:
+        return _context_values(context) in self._context_codes
+
     def events_of(self, name: bytes) -> bytes:
         """A stored session's clicks as packed events. Call while reading."""
         place = self.index.place_of(decode_name(name))

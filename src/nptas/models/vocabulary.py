@@ -46,7 +46,7 @@ class Vocabulary:
         return code
 
     def encode_session(self, items: Sequence[object]) -> list[int]:
-        """Codes in the order given. Each distinct unknown item gets one of its own, from -1 down."""
+        """Codes in the order given. Each distinct unknown item gets its own, from -1 down."""
         plain = _PLAIN.issuperset(map(type, items))  # the usual case needs no Python loop
         codes: list[Any] = list(map(self._first.get, map(str if plain else id_text, items)))
         unknown: dict[str, int] = {}

@@ -1,8 +1,8 @@
-"""Decayed counts of each item's clicks: by kind at several scales, and by the visitor's traits."""
+"""Decayed counts of each item's clicks: by kind at several scales, by visitor and by source."""
 
 import numpy as np
 
-from nptas.index.buffers import INT32, at_least, row
+from nptas.index.buffers import FLOAT32, INT32, at_least, row, view
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.ranker.layout import (
     ACTIVITY,
@@ -12,10 +12,9 @@ from nptas.index.ranker.layout import (
     FIELDS,
     FOLLOW_ONS,
     PROFILE,
-    PROFILES,
+    PROFILE_SCALE,
     RETURNS,
     SCALE_OF_COUNTER,
-    SCALE_OF_PROFILE,
     SCALES,
     TRAIT_BITS,
     TRAITS,
@@ -24,6 +23,7 @@ from nptas.index.weights import decay
 
 # Item n has row n + 1 of the counters, and the whole site has row 0.
 SITE = -1
+_PROFILE_BYTES = PROFILE.itemsize
 
 
 @inlined
@@ -32,8 +32,13 @@ def activity_of(index: Record, item: int) -> Record:
 
 
 @inlined
-def profile_of(index: Record, item: int) -> Record:
-    return row(index.profiles, PROFILE, item + 1)
+def profile_of(profiles: Record, item: int) -> Rows:
+    return view(profiles.address + (item + 1) * _PROFILE_BYTES, FLOAT32, TRAITS)
+
+
+@inlined
+def as_trait(item: int) -> int:
+    return 1 + np.int64(np.uint32(item) % np.uint32(TRAITS - 1)) if item >= 0 else 0
 
 
 @inlined
@@ -52,8 +57,9 @@ def trait(traits: int, field: int) -> int:
 @kernel
 def reserve_counters(index: Record) -> None:
     at_least(index.activity, ACTIVITY, index.items.size + 1)
+    at_least(index.sources, PROFILE, index.items.size + 1)
     if index.method.has_traits:
-        at_least(index.profiles, PROFILE, index.items.size + 1)
+        at_least(index.audiences, PROFILE, index.items.size + 1)
 
 
 @inlined
@@ -74,37 +80,52 @@ def _fourth_power(value: float) -> float:
 
 @kernel
 def count_activity(
-    index: Record, click: Record, time: float, position: int, repeats: int, sign: int
+    index: Record, clicks: Rows, position: int, time: float, repeats: int, sign: int
 ) -> None:
-    """Count a click, or take it back with a sign of -1."""
-    kind = FOLLOW_ONS if position > 0 else ENTRIES
-    traits = traits_of(index, click.context)
+    """Count one of a session's clicks, or take it back with a sign of -1."""
+    kind, click = FOLLOW_ONS if position > 0 else ENTRIES, clicks[position]
     for item in (np.int64(click.item), SITE):
-        activity = activity_of(index, item)
-        counts = activity.counts
-        # Either the counts age up to the click, or the click ages up to the counts.
-        left = decays(abs(time - activity.time) / index.method.trending_scale)
-        if time > activity.time or activity.time == 0:
-            activity.time = time
-            for counter in range(COUNTERS):
-                counts[counter] = _aged(counts[counter], left[SCALE_OF_COUNTER[counter]])
-            for profile in range(PROFILES * index.method.has_traits):
-                readers = profile_of(index, item).counts[profile]
-                for value in range(TRAITS):
-                    readers[value] = _aged(readers[value], left[SCALE_OF_PROFILE[profile]])
-            left = (1.0, 1.0, 1.0, 1.0, 1.0)
+        left = _meet(index, item, time)
+        counts, amount = activity_of(index, item).counts, sign * left[PROFILE_SCALE]
         for scale in range(len(left)):
             _add(counts, kind + scale, sign * left[scale])
         _add(counts, DEEP, sign * (position > 1) * left[SCALE_OF_COUNTER[DEEP]])
         _add(counts, RETURNS, sign * (repeats > 0) * left[SCALE_OF_COUNTER[RETURNS]])
-        for profile in range(min(PROFILES, position + 1) * index.method.has_traits):
-            readers, amount = (
-                profile_of(index, item).counts[profile],
-                left[SCALE_OF_PROFILE[profile]],
-            )
-            _add(readers, 0, sign * amount)
-            for field in range(FIELDS):
-                _add(readers, trait(traits, field), sign * amount * (trait(traits, field) > 0))
+        if index.method.has_traits:
+            _add_traits(profile_of(index.audiences, item), traits_of(index, click.context), amount)
+        if position > 0:
+            source = as_trait(clicks[position - 1].item)
+            _add_traits(profile_of(index.sources, item), source, amount)
+
+
+@inlined
+def _meet(index: Record, item: int, time: float) -> tuple[float, float, float, float, float]:
+    """Age the counts up to a click, or the click up to the counts. Returns what is left of it."""
+    activity = activity_of(index, item)
+    left = decays(abs(time - activity.time) / index.method.trending_scale)
+    if time <= activity.time and activity.time != 0:
+        return left
+    activity.time = time
+    for counter in range(COUNTERS):
+        activity.counts[counter] = _aged(activity.counts[counter], left[SCALE_OF_COUNTER[counter]])
+    _age(profile_of(index.sources, item), left[PROFILE_SCALE])
+    if index.method.has_traits:
+        _age(profile_of(index.audiences, item), left[PROFILE_SCALE])
+    return 1.0, 1.0, 1.0, 1.0, 1.0
+
+
+@kernel
+def _age(profile: Rows, left: float) -> None:
+    for value in range(len(profile)):
+        profile[value] = _aged(profile[value], left)
+
+
+@inlined
+def _add_traits(profile: Rows, traits: int, amount: float) -> None:
+    _add(profile, 0, amount)
+    for field in range(FIELDS):
+        if trait(traits, field) > 0:
+            _add(profile, trait(traits, field), amount)
 
 
 @inlined

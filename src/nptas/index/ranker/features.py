@@ -4,17 +4,16 @@ import math
 
 import numpy as np
 
-from nptas.index.buffers import FLOAT32, FLOAT64, INT32, at_least, row, rows
+from nptas.index.buffers import FLOAT64, INT32, at_least, row, rows
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import CLICK, FACTS
 from nptas.index.ranker import layout as at
-from nptas.index.ranker.activity import SITE, activity_of, decays, profile_of, trait, traits_of
-from nptas.index.ranker.layout import TRAITS
-from nptas.index.ranker.matrices import dot, flat
+from nptas.index.ranker.activity import SITE, activity_of, decays, trait, traits_of
+from nptas.index.ranker.likeness import add_likeness
+from nptas.index.ranker.matrices import flat
 from nptas.index.ranker.votes import add_votes
 
-# Added to counts before they are compared, in clicks or sessions.
-_FEW_CLICKS, _FEW_READERS = 0.1, 3.0
+_FEW_CLICKS = 0.1  # added to counts before they are compared
 _LN_2 = np.float32(math.log(2))
 
 
@@ -26,8 +25,7 @@ def describe(index: Record, work: Record, events: Rows, neighbors: Rows, case: R
     add_votes(index, work, neighbors, traits, case)
     for slot in range(case.count):
         _add_counts(index, np.int64(case.items[slot]), case.features[slot], at.COUNTS)
-    if index.method.has_traits:
-        _add_audience(index, work, traits, events[-1].item if len(events) else -1, case)
+    add_likeness(index, work, events, traits, case)
     _add_catalog(index, work, events, case)
     _add_returns(work, len(events), case)
     values = flat(case.features[: case.count])
@@ -84,44 +82,6 @@ def _add_counts(index: Record, item: int, out: Rows, begin: int) -> None:
         out[np.uint64(begin + counter)] = np.float32(count + _FEW_CLICKS) / (
             site.counts[counter] + np.float32(1)
         )
-
-
-@kernel
-def _add_audience(index: Record, work: Record, traits: int, current: int, case: Record) -> None:
-    """How far an item's readers share each trait, and resemble those of the current item."""
-    site, now = profile_of(index, SITE).counts, activity_of(index, SITE).time
-    scratch = at_least(work.lanes, FLOAT32, (at.PROFILES + 1) * at.TRAITS)
-    rarity, taste = scratch[at.TRAITS :], scratch[: at.TRAITS]
-    for profile in range(at.PROFILES):
-        for value in range(at.TRAITS):
-            rarity[profile * at.TRAITS + value] = (site[profile, 0] + 1) / (
-                site[profile, value] + 0.1
-            )
-    readers, baseline = profile_of(index, max(current, SITE)).counts[0], 0.0
-    taste[0] = 0
-    for value in range(1, at.TRAITS):
-        usual = 1 / rarity[value]
-        share = (readers[value] + _FEW_READERS * usual) / (readers[0] + _FEW_READERS)
-        taste[value] = share / (usual + 0.002)
-        baseline += taste[value] * usual
-    for slot in range(case.count):
-        item, features = case.items[slot], case.features[slot]
-        left = decays(abs(now - activity_of(index, item).time) / index.method.trending_scale)
-        for profile in range(at.PROFILES):
-            counts, fresh = (
-                profile_of(index, item).counts[profile],
-                left[at.SCALE_OF_PROFILE[profile]],
-            )
-            per_reader = 1 / (fresh * counts[0] + _FEW_READERS)
-            for field in range(at.FIELDS):
-                value = trait(traits, field)
-                alike = fresh * counts[value] * rarity[profile * at.TRAITS + value] + _FEW_READERS
-                features[at.AUDIENCE + profile * at.FIELDS + field] = (
-                    (value > 0) * alike * per_reader
-                )
-            if profile == 0:
-                alike = fresh * dot(taste, counts, TRAITS) / baseline + _FEW_READERS
-                features[at.CATEGORY_VOTES - 1] = alike * per_reader
 
 
 @inlined

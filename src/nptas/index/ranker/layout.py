@@ -9,9 +9,7 @@ SCALES = (0.125, 0.5, 2.0, 8.0, 64.0)
 ENTRIES, FOLLOW_ONS, DEEP, RETURNS = 0, len(SCALES), 2 * len(SCALES), 2 * len(SCALES) + 1
 SCALE_OF_COUNTER = (0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 2, 4)
 COUNTERS = len(SCALE_OF_COUNTER)
-# Counted by the visitor's traits: all clicks at a long scale, and follow-ons at a short one.
-SCALE_OF_PROFILE = (3, 2)
-PROFILES = len(SCALE_OF_PROFILE)
+PROFILE_SCALE = 3
 
 # A context is packed as up to FIELDS traits of TRAIT_BITS each. Trait 0 is "not known".
 FIELDS, TRAIT_BITS = 5, 6
@@ -19,21 +17,26 @@ TRAITS = 1 << TRAIT_BITS
 
 # Counts as they stood at `time`.
 ACTIVITY = np.dtype([("time", "f8"), ("counts", "f4", COUNTERS)])
-# Clicks by the visitor's traits, as at the item's ACTIVITY time. Entry 0 counts all clicks.
-PROFILE = np.dtype([("counts", "f4", (PROFILES, TRAITS))])
+# Clicks by trait, as at the item's ACTIVITY time; entry 0 counts all. An item has two profiles: its
+# audience, by visitors' traits, and its sources, where the trait is a hash of the item before.
+PROFILE = np.dtype([("counts", "f4", TRAITS)])
+# How many of the session's latest items are looked up among a candidate's sources.
+TRAIL = 3
 
-FROM_NEIGHBORS, FROM_TRENDING, MOST_CANDIDATES = 64, 56, 128
+FROM_NEIGHBORS, FROM_TRENDING, MOST_CANDIDATES = 72, 80, 160
 
 # The ways in which a neighbor is weighted, and where an item can lie in it.
 LANES = 8
 NEXT, LATER, EARLIER = 0, LANES, 2 * LANES
 
-# Where each group begins among a candidate's features. All are logarithms, or 0 for "does not apply".
+# Where each group begins among a candidate's features. All are logarithms, or 0 for "none".
 VOTES = 0
 SCORE = VOTES + 3 * LANES
 COUNTS = SCORE + 1
 AUDIENCE = COUNTS + COUNTERS
-CATEGORY_VOTES = AUDIENCE + PROFILES * FIELDS + 1
+SOURCES = AUDIENCE + FIELDS + 1
+LEADS_HERE = SOURCES + TRAIL + 1
+CATEGORY_VOTES = LEADS_HERE + 1
 AGE = CATEGORY_VOTES + 1
 SAME_CATEGORY = AGE + 1
 IN_SESSION = SAME_CATEGORY + 2
@@ -46,7 +49,7 @@ TRAFFIC = CURRENT_COUNTS + COUNTERS
 VISITOR = TRAFFIC + 1
 SESSION_FEATURES = VISITOR + TRAITS
 
-HIDDEN, SECOND_HIDDEN = 32, 16
+HIDDEN, SECOND_HIDDEN = 48, 16
 
 NETWORK = np.dtype(
     [

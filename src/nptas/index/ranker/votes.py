@@ -96,7 +96,7 @@ def _tabulate_likeness(index: Record, traits: int, alike: Rows, rare: Rows) -> N
     for field in range(FIELDS):
         rarity = 0.0
         if trait(traits, field) > 0:
-            site = profile_of(index, SITE).counts[0]
+            site = profile_of(index.audiences, SITE)
             rarity = (site[0] + 1) / (site[trait(traits, field)] + 1)
         for others in range(1 << field):
             alike[others | 1 << field] = alike[others] * _PER_DIFFERENCE

@@ -1,5 +1,6 @@
 """Training examples for the ranker, each built by replay from its own past only."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,19 +8,28 @@ import numpy as np
 
 from nptas.clicks.log import Clicks
 from nptas.index.batches import Queries, pack_names
-from nptas.index.jit import Record, Rows, entry, kernel
-from nptas.index.ranker.layout import CASE, FEATURES, NETWORK, SESSION_FEATURES
+from nptas.index.jit import Record, Rows, entry, inlined, kernel
+from nptas.index.ranker.layout import (
+    CASE,
+    COUNTS,
+    FEATURES,
+    FOLLOW_ONS,
+    MOST_CANDIDATES,
+    NETWORK,
+    SCORE,
+    SESSION_FEATURES,
+)
 from nptas.index.workspace import NO_FILTER
 from nptas.models.replay import Replay, case_ends, in_order
 from nptas.models.store import Store
 
 # An example keeps the target and a sample of its rivals, with features in steps of 1 / STEPS.
-ROWS, STEPS = 32, 1024.0
+ROWS, STEPS = 16, 1024.0
 EXAMPLE = np.dtype(
     [
         ("session", "f4", SESSION_FEATURES),
         ("features", "i2", (ROWS, FEATURES)),  # the target first
-        ("offsets", "f4", ROWS),  # the log of how many candidates a row stands for
+        ("offsets", "f4", ROWS),  # added to a row's logit, to undo its chance of being sampled
     ]
 )
 _ABSENT = -1e4
@@ -68,29 +78,49 @@ def _strip_some(queries: Queries, random: np.random.Generator) -> None:
 @entry
 def _sample(cases: Rows, targets: Rows, draws: Rows, examples: Rows) -> int:
     """Write an example for each case whose candidates include the target. Returns how many."""
-    count = 0
+    count, chances = 0, np.empty(MOST_CANDIDATES)
     for at in range(len(cases)):
         case = cases[at]
         for slot in range(case.count):
             if case.items[slot] == targets[at]:
-                _write(case, slot, draws[at], examples[count])
+                _write(case, slot, draws[at], chances[: case.count], examples[count])
                 count += 1
     return count
 
 
 @kernel
-def _write(case: Record, target: int, draw: float, example: Record) -> None:
-    rivals = case.count - 1
-    stride = max(1.0, rivals / (ROWS - 1))
+def _write(case: Record, target: int, draw: float, chances: Rows, example: Record) -> None:
     for feature in range(SESSION_FEATURES):
         example.session[feature] = case.session[feature]
-    for row in range(ROWS):
-        slot, offset = target, 0.0
-        if row > rivals:
-            offset = _ABSENT
-        elif row > 0:
-            slot, offset = int((row - 1 + draw) * stride), np.log(stride)
-            slot += slot >= target
-        example.offsets[row] = offset
-        for feature in range(FEATURES):
-            example.features[row, feature] = np.rint(case.features[slot, feature] * STEPS)
+    _set_chances(case, chances)
+    _write_row(case, target, -math.log(chances[target]), example, 0)
+    row = 1
+    for slot in range(case.count):  # systematic sampling: one draw takes a fixed number
+        draw += chances[slot] * (slot != target)
+        if draw >= 1 and row < ROWS:
+            _write_row(case, slot, -math.log(chances[slot]), example, row)
+            draw, row = draw - 1, row + 1
+    for spare in range(row, ROWS):
+        _write_row(case, target, _ABSENT, example, spare)
+
+
+@inlined
+def _set_chances(case: Record, chances: Rows) -> None:
+    """Of each candidate to be sampled. The likelier it is to be clicked, the more it teaches."""
+    for slot in range(case.count):
+        features = case.features[slot]
+        guess = math.exp(features[SCORE]) + math.exp(features[COUNTS + FOLLOW_ONS + 1])
+        chances[slot] = 0.1 * guess**0.75  # below 1, which marks the certain ones
+    for _ in range(4):  # what exceeds 1 is shared among the others
+        room, total = ROWS - 1.0, 1e-30
+        for chance in chances:
+            room, total = (room - 1, total) if chance == 1 else (room, total + chance)
+        for slot in range(len(chances)):
+            chances[slot] = 1 if chances[slot] == 1 else min(1, chances[slot] * room / total)
+
+
+@inlined
+def _write_row(case: Record, slot: int, offset: float, example: Record, row: int) -> None:
+    example.offsets[row] = offset
+    for feature in range(FEATURES):
+        example.features[row, feature] = np.rint(case.features[slot, feature] * STEPS)

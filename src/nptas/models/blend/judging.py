@@ -18,7 +18,7 @@ _STANDARD_ERRORS = 1.5
 
 
 def ranker_wins(ranked: Mapping[str, Any], plain: Mapping[str, Any], cases: Replay) -> bool:
-    """Learn from the earlier cases. On the rest it must clearly gain NDCG and lose no hits."""
+    """Learn from the earlier cases. On the rest it must gain NDCG, at no clear cost in hits."""
     split = int(_LEARNED_SHARE * len(cases))
     earlier = replace(cases, ends=cases.ends[:split], cutoffs=cases.cutoffs[:split])
     later = replace(cases, ends=cases.ends[split:], cutoffs=cases.cutoffs[split:])
@@ -27,9 +27,12 @@ def ranker_wins(ranked: Mapping[str, Any], plain: Mapping[str, Any], cases: Repl
         return False
     with_ranker = _gains(ranked, training.train(learned), later)
     without = _gains(plain, None, later)
-    gain = with_ranker - without
-    clear = gain.mean() > _STANDARD_ERRORS * gain.std() / np.sqrt(len(gain))
-    return bool(clear and np.count_nonzero(with_ranker) >= np.count_nonzero(without))
+    lost_hits = np.sign(without) - np.sign(with_ranker)
+    return _clearly_positive(with_ranker - without) and not _clearly_positive(lost_hits)
+
+
+def _clearly_positive(values: Rows) -> bool:
+    return bool(values.mean() > _STANDARD_ERRORS * values.std() / np.sqrt(len(values)))
 
 
 def _gains(method: Mapping[str, Any], network: Rows | None, cases: Replay) -> Rows:

@@ -40,7 +40,7 @@ _LAYERS = NETWORK.names or ()
 class BlendParams(NeighborParams, frozen=True, kw_only=True):
     diversity: Share = 0.0
     staleness: Annotated[float, Meta(ge=0)] | None = None
-    examples: Count = 100_000
+    examples: Count = 300_000
     ranker: bool | None = None
     recency_scale: Duration | None = None
     typical_dwell: TypicalDwell | None = None

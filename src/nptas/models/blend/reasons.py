@@ -19,7 +19,8 @@ from nptas.models.store import Store
 _GROUPS = {
     "neighbors": range(at.VOTES, at.COUNTS),
     "much read just now": range(at.COUNTS, at.AUDIENCE),
-    "read by visitors like this one": range(at.AUDIENCE, at.CATEGORY_VOTES),
+    "read by visitors like this one": range(at.AUDIENCE, at.SOURCES),
+    "often reached from the same items": range(at.SOURCES, at.CATEGORY_VOTES),
     "its category suits this session": [at.CATEGORY_VOTES, at.SAME_CATEGORY, at.SAME_CATEGORY + 1],
     "its age counts for it": [at.AGE],
     "visitors come back to what they have seen": range(at.IN_SESSION, at.FEATURES),

@@ -19,8 +19,8 @@ from nptas.index.ranker.network import forward, softmax
 from nptas.models.blend.examples import ROWS, STEPS
 
 BATCH = 64
-LEARNING_RATE = 0.008
-WEIGHT_DECAY = 0.05
+LEARNING_RATE = 0.005
+WEIGHT_DECAY = 0.08
 EPOCHS = 8
 
 

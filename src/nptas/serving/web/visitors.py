@@ -137,7 +137,7 @@ class Visitors:
     def _bounded(self, context: events.ContextValues, new: set[Any]) -> events.ContextValues | None:
         """The context, unless it would be one too many. `new` collects those of one batch."""
         store = self.replica.state.model.store
-        if store.find_context(context) < 0 and (values := frozenset(context.items())) not in new:
+        if not store.has_context(context) and (values := frozenset(context.items())) not in new:
             if len(store.contexts) + len(new) >= schemas.CONTEXTS:
                 self.metrics.contexts_dropped += 1
                 return None
