@@ -20,7 +20,8 @@ class Peers:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | {"RAYON_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"},
+            env=os.environ
+            | {"RAYON_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1", "RUST_LOG": "error"},
         )
 
     def use(self, workload):

@@ -10,7 +10,7 @@ import numpy as np
 import nptas
 from nptas.clicks.ids import as_given
 
-HOUR = 3600
+HOUR, DAY = 3600, 86_400
 GLOBO_START = 1_506_826_800  # 2017-10-01T03:00Z
 
 
@@ -52,8 +52,14 @@ def next_hour(name, log, time):
     return Workload(name, log.before(time), log.take((start >= time) & (start < time + HOUR)))
 
 
-def real_workloads():
+def rsc15():
     folder = data_folder() / "rsc15"
-    yield Workload("RSC15", *(nptas.read_clicks(folder / f"{n}.tsv") for n in ("train", "test")))
-    yield next_hour("Globo, busy hour", globo(), GLOBO_START + 84 * HOUR)
-    yield next_hour("Globo, quiet hour", globo(), GLOBO_START + 75 * HOUR)
+    return Workload("RSC15", *(nptas.read_clicks(folder / f"{n}.tsv") for n in ("train", "test")))
+
+
+def busy_hour():
+    return next_hour("Globo, busy hour", globo(), GLOBO_START + 84 * HOUR)
+
+
+def real_workloads():
+    return rsc15(), busy_hour(), next_hour("Globo, quiet hour", globo(), GLOBO_START + 75 * HOUR)
