@@ -6,7 +6,7 @@ from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.neighbors import find_neighbors
 from nptas.index.ranker.ranking import diversify, rank
 from nptas.index.scoring import cast_votes, total_votes
-from nptas.index.selection import highest, sort_best_first
+from nptas.index.selection import best_first, highest
 from nptas.index.session import weigh_session
 from nptas.index.trending import decayed_count, hottest
 
@@ -70,8 +70,7 @@ def _drop_unwanted(index: Record, work: Record, candidates: Rows, totals: Rows) 
 
 @inlined
 def _keep_best(work: Record, candidates: Rows, totals: Rows, items: Rows, scores: Rows) -> int:
-    best = highest(work, totals, len(items))
-    sort_best_first(best, totals)
+    best = best_first(work, totals, highest(work, totals, len(items)))
     for at in range(len(best)):
         items[at], scores[at] = candidates[best[at]], totals[best[at]]
     return len(best)

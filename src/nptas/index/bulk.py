@@ -7,6 +7,7 @@ from nptas.index.buffers import BUFFER, FLOAT64, extend, release, rows
 from nptas.index.clock import tick
 from nptas.index.jit import Record, Rows, entry
 from nptas.index.layout import (
+    BLOCK,
     EVENT,
     FACTS,
     ITEM,
@@ -24,9 +25,9 @@ from nptas.index.weights import distance_weight
 @entry
 def set_up(index: Record) -> None:
     extend(index.name_shards, NAME_SHARD, NAME_SHARDS)
-    by_distance = extend(index.distance_weights, FLOAT64, LONGEST_SESSION)
-    for distance in range(LONGEST_SESSION):
-        by_distance[distance] = distance_weight(index.method, distance)
+    by_distance = extend(index.distance_weights, FLOAT64, 2 * LONGEST_SESSION + BLOCK)
+    for at in range(len(by_distance)):
+        by_distance[at] = distance_weight(index.method, abs(at - LONGEST_SESSION))
 
 
 @entry

@@ -107,13 +107,14 @@ def play(
     items: Rows,
     scores: Rows,
     cases: Rows,
-) -> None:
-    """Answer each query into a row of `items` and `scores`, after the updates due before it.
+    first: int,
+) -> int:
+    """Answer queries from `first` on into rows of `items` and `scores`, each after its updates.
 
-    Unless `cases` is empty, it gets what the ranker saw of each.
+    Unless `cases` is empty, it gets what the ranker saw. Returns how far it got.
     """
-    done = 0
-    for at in range(len(queries.session)):
+    done = queries.due[first - 1] if first > 0 else 0
+    for at in range(first, len(queries.session)):
         while done < queries.due[at]:
             name = name_at(names, updates.session[done])
             apply_event(index, name, updates.events[done], updates.dwell_only[done])
@@ -124,3 +125,7 @@ def play(
         answer(index, work, events, place, given[at], items[at], scores[at])
         if len(cases) > 0:
             cases[at] = row(work.case, CASE, 0)
+        if work.interrupted:
+            work.interrupted = False
+            return at + 1
+    return len(queries.session)

@@ -10,6 +10,7 @@ TRIM = 100
 LONGEST_LIST = 10_000
 PAGE_BITS = 8
 PAGE_SESSIONS = 1 << PAGE_BITS
+BLOCK = 8  # clicks that are read at once; a page has as many spare rows at its end
 NAME_SHARDS = 1024
 NO_SESSION = -1
 
@@ -113,7 +114,7 @@ INDEX = np.dtype(
         ("facts", BUFFER),
         ("trends", BUFFER),  # a max-heap of the items with counted clicks
         ("positions", BUFFER),  # scratch for the one writer, by item
-        ("distance_weights", BUFFER),  # eq. 7 by distance
+        ("distance_weights", BUFFER),  # eq. 7, with the anchor at row LONGEST_SESSION
         ("activity", BUFFER),
         ("audiences", BUFFER),
         ("sources", BUFFER),
@@ -144,21 +145,17 @@ NEIGHBOR = np.dtype(
         ("place", "i4"),
         ("anchor", "i2"),
         ("shared", "i2"),
-        # Its clicks are one run of the query's votes. Vote n is the click at `origin` + n rows.
-        ("origin", "i8"),
-        ("strength", "f8"),
-        ("anchor_item", "i4"),
-        ("anchor_vote", "i4"),
+        ("address", "i8"),  # of its clicks
+        ("length", "i4"),
+        ("anchor_position", "i4"),
     ]
 )
 
-VOTE = np.dtype([("item", "i4"), ("neighbor", "i4"), ("share", "f4"), ("distance", "i4")])
-
 WORKSPACE_BUFFERS = (
     *("clicks", "terms", "matches", "merged", "similarities", "neighbors"),
-    *("votes", "weights", "nearness", "share_gaps", "owners"),  # by vote
+    *("votes", "weights", "nearness", "share_gaps", "owners", "sides"),  # by vote
     *("positions", "totals", "marks"),  # by item
-    *("candidates", "scores", "keys", "chosen", "queue", "best"),
+    *("candidates", "scores", "keys", "chosen", "ranked", "queue", "best"),
     *("exclude", "only", "categories", "events"),
     *("case", "layers", "slots", "by_category", "lanes"),  # the ranker's
 )
@@ -169,6 +166,7 @@ WORKSPACE = np.dtype(
         *((name, BUFFER) for name in WORKSPACE_BUFFERS),
         ("items", "i4", LONGEST_LIST),  # the answer to a single query
         ("item_scores", "f8", LONGEST_LIST),
+        ("interrupted", "i8"),  # set by a writer that waits for a batch
         ("start", "f8"),
         ("term_count", "i8"),
         ("neighbor_count", "i8"),

@@ -60,8 +60,10 @@ class LiveIndex:
         self._gate.acquire()  # no new reader starts
         try:
             for work in self._workspaces:
-                with work.busy:
-                    pass
+                if work.busy.locked():
+                    work.state["interrupted"] = True
+                    with work.busy:
+                        pass
         except BaseException:
             self._gate.release()
             raise
@@ -118,11 +120,11 @@ class LiveIndex:
         """Answer into `items` and `scores`. With updates, no other thread may use the index."""
         if given is None:
             given = np.empty((len(queries.session), 0))
-        with self.reading() as work:
-            work.use(self.address, wanted)
-            entries.play(
-                self.state, work.state, names, updates, queries, given, items, scores, cases
-            )
+        arrays, done = (names, updates, queries, given, items, scores, cases), 0
+        while done < len(queries.session):
+            with self.reading() as work:
+                work.use(self.address, wanted)
+                done = entries.play(self.state, work.state, *arrays, done)
 
 
 def _release(array: Rows) -> None:

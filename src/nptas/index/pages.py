@@ -4,7 +4,7 @@ import numpy as np
 
 from nptas.index.buffers import BYTE, INT32, extend, insert, release, remove, row, rows, span
 from nptas.index.jit import Record, Rows, inlined, kernel
-from nptas.index.layout import CLICK, PAGE, PAGE_BITS, PAGE_SESSIONS, SESSION
+from nptas.index.layout import BLOCK, CLICK, PAGE, PAGE_BITS, PAGE_SESSIONS, SESSION
 
 _SLOT = PAGE_SESSIONS - 1
 
@@ -51,6 +51,7 @@ def add_session(index: Record, name: Rows, start: float) -> int:
     place: int = index.end
     if place % PAGE_SESSIONS == 0:
         page = extend(index.pages, PAGE, 1)[0]
+        extend(page.clicks, CLICK, BLOCK)
         extend(page.sessions, SESSION, 1)
         extend(page.name_begins, INT32, 1)
         page.latest_start = _page(index, place - 1).latest_start if place > 0 else start
@@ -59,7 +60,7 @@ def add_session(index: Record, name: Rows, start: float) -> int:
     for at in range(len(name)):
         stored[at] = name[at]
     extend(page.name_begins, INT32, 1)[0] = page.names.size
-    extend(page.sessions, SESSION, 1)[0].begin = page.clicks.size
+    extend(page.sessions, SESSION, 1)[0].begin = page.clicks.size - BLOCK
     set_start(index, place, start)
     index.end += 1
     index.sessions += 1

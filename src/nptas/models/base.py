@@ -38,8 +38,8 @@ from nptas.models.params import Params
 from nptas.models.requests import Filters
 from nptas.models.store import Context, Store
 
-# A writer waits for no more queries than this, and a model scores no more at once.
-_QUERIES_AT_ONCE = 128
+# A thread's share of a batch at a time. A frozen model scores every item for each query.
+_QUERIES_AT_ONCE, _SCORED_AT_ONCE = 2048, 128
 
 
 class Model:
@@ -225,13 +225,16 @@ class Model:
             index.play(names, updates, queries, wanted, None, items, scores)
             return items, scores
 
+        threads = max(1, (os.cpu_count() or 1) if threads is None else threads)
+        step = min(_SCORED_AT_ONCE if self.frozen else _QUERIES_AT_ONCE, count // threads + 1)
+
         def answer(begin: int) -> None:
-            part = slice(begin, begin + _QUERIES_AT_ONCE)
+            part = slice(begin, begin + step)
             some = some_queries(queries, part)
             index.play(names, updates, some, wanted, self._score(some), items[part], scores[part])
 
-        with ThreadPoolExecutor(os.cpu_count() if threads is None else max(1, threads)) as pool:
-            list(pool.map(answer, range(0, count, _QUERIES_AT_ONCE)))
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(answer, range(0, count, step)))
         return items, scores
 
     def _with_defaults_of(self, clicks: Clicks) -> Any:

@@ -75,7 +75,6 @@ CASE = np.dtype(
 
 LAYERS = np.dtype(
     [
-        ("bias", "f4", HIDDEN),
         ("first", "f4", (MOST_CANDIDATES, HIDDEN)),
         ("second", "f4", (MOST_CANDIDATES, SECOND_HIDDEN)),
         ("logits", "f4", MOST_CANDIDATES),

@@ -17,7 +17,7 @@ from nptas.index.ranker.layout import (
     TRAIT_BITS,
     TRAITS,
 )
-from nptas.index.ranker.matrices import dot
+from nptas.index.vectors import load, total
 from nptas.index.weights import decay
 
 # Every profile is taken to have this many more readers, who are like the site's.
@@ -70,8 +70,8 @@ def _compare(
     begin: int,
 ) -> None:
     """How far each candidate's readers share each trait, and resemble the current item's."""
-    site = profile_of(profiles, SITE)
-    typical = (site[0] + np.float32(1)) / (dot(lift, site, TRAITS) + np.float32(1))
+    site, lifts = profile_of(profiles, SITE), load(lift, 0, TRAITS)
+    typical = (site[0] + np.float32(1)) / (total(lifts * load(site, 0, TRAITS)) + np.float32(1))
     for slot in range(case.count):
         readers, features = profile_of(profiles, case.items[slot]), case.features[slot]
         per_reader = np.float32(1) / (fresh[slot] * readers[0] + _FEW_READERS)
@@ -79,5 +79,5 @@ def _compare(
             value = trait(traits, field)
             alike = fresh[slot] * readers[value] * rarity[value] + _FEW_READERS
             features[begin + field] = alike * per_reader if value > 0 else np.float32(0)
-        alike = fresh[slot] * dot(lift, readers, TRAITS) * typical + _FEW_READERS
+        alike = fresh[slot] * total(lifts * load(readers, 0, TRAITS)) * typical + _FEW_READERS
         features[begin + fields] = alike * per_reader

@@ -4,7 +4,8 @@ import numpy as np
 
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.ranker.layout import FEATURES, HIDDEN, SECOND_HIDDEN, SESSION_FEATURES
-from nptas.index.ranker.matrices import TILE_ROWS, add_product, add_scaled, clear, dot, flat
+from nptas.index.ranker.matrices import TILE_ROWS, add_product, flat
+from nptas.index.vectors import load, store, total
 from nptas.index.weights import decay
 
 
@@ -12,21 +13,19 @@ from nptas.index.weights import decay
 def forward(network: Record, session: Rows, features: Rows, count: int, layers: Record) -> None:
     """Set `layers.logits` for the first `count` rows. Rows up to a whole tile must exist."""
     padded = -(-count // TILE_ROWS) * TILE_ROWS
-    bias, first, second = layers.bias, layers.first[:padded], layers.second[:padded]
-    for unit in range(HIDDEN):
-        bias[unit] = network.first_bias[unit]
+    first, second = layers.first[:padded], layers.second[:padded]
+    bias = load(network.first_bias, 0, HIDDEN)
     for feature in range(SESSION_FEATURES):
-        add_scaled(bias, network.session[feature], session[feature], HIDDEN)
-    clear(first)
-    clear(second)
+        bias = bias + load(network.session, feature * HIDDEN, HIDDEN) * session[feature]
     for at in range(padded):
-        add_scaled(first[at], bias, 1, HIDDEN)
-        add_scaled(second[at], network.second_bias, 1, SECOND_HIDDEN)
+        store(first, at * HIDDEN, bias)
+        store(second, at * SECOND_HIDDEN, load(network.second_bias, 0, SECOND_HIDDEN))
     _layer(features, network.first, first)
     _layer(first, network.second, second)
+    last, direct = load(network.last, 0, SECOND_HIDDEN), load(network.direct, 0, FEATURES)
     for at in range(count):
-        hidden = dot(second[at], network.last, SECOND_HIDDEN)
-        layers.logits[at] = hidden + dot(features[at], network.direct, FEATURES)
+        hidden = total(load(second, at * SECOND_HIDDEN, SECOND_HIDDEN) * last)
+        layers.logits[at] = hidden + total(load(features, at * FEATURES, FEATURES) * direct)
 
 
 @inlined
@@ -39,12 +38,12 @@ def _layer(inputs: Rows, weights: Rows, out: Rows) -> None:
 
 @kernel
 def softmax(logits: Rows, chances: Rows) -> None:
-    top, total = -np.inf, 0.0
+    top, whole = -np.inf, 0.0
     for at in range(len(chances)):
         top = max(top, logits[at])
     for at in range(len(chances)):
         chances[at] = decay(logits[at] - top)
     for chance in chances:
-        total += chance
+        whole += chance
     for at in range(len(chances)):
-        chances[at] /= total
+        chances[at] /= whole

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from nptas.index.buffers import FLOAT32, INT32, at_least, rows, span, view
+from nptas.index.buffers import FLOAT32, INT32, at_least, rows
 from nptas.index.jit import Record, Rows, inlined, kernel
-from nptas.index.layout import VOTE
+from nptas.index.layout import BLOCK
 from nptas.index.pages import session_at
 from nptas.index.ranker.activity import SITE, profile_of, trait, traits_of
 from nptas.index.ranker.layout import (
@@ -20,13 +20,16 @@ from nptas.index.ranker.layout import (
     SCORE,
     SUPPORT,
 )
-from nptas.index.ranker.matrices import add_scaled, clear, flat
-from nptas.index.scoring import anchor_click
+from nptas.index.ranker.matrices import clear
+from nptas.index.scoring import clicks_in
+from nptas.index.vectors import load, repeat, store, where
 from nptas.index.weights import decay
 
 _FEW_VOTES = 0.05
 _PER_DIFFERENCE = 0.25
 _TRAIT_SETS = 1 << FIELDS
+_NOWHERE = -(1 << 31)  # the anchor's own side
+_COUNTING = np.arange(BLOCK, dtype=np.int32)
 
 
 @kernel
@@ -34,36 +37,51 @@ def add_votes(index: Record, work: Record, neighbors: Rows, traits: int, case: R
     """For each lane, the share of the neighbors in which the item is next, later or earlier."""
     scratch = at_least(work.lanes, FLOAT32, 2 * _TRAIT_SETS + SCORE + LANES * len(neighbors))
     alike, rare = scratch[:_TRAIT_SETS], scratch[_TRAIT_SETS : 2 * _TRAIT_SETS]
-    totals, lanes = scratch[2 * _TRAIT_SETS :][:SCORE], scratch[2 * _TRAIT_SETS + SCORE :]
+    scales, lanes = scratch[2 * _TRAIT_SETS :], scratch[2 * _TRAIT_SETS + SCORE :]
     _tabulate_likeness(index, traits, alike, rare)
     _weigh_neighbors(index, neighbors, traits, alike, rare, lanes)
-    features, slots = flat(case.features), rows(work.slots, INT32)
-    after_anchor_of = -1
-    for vote in span(work.votes, VOTE, 0, work.vote_count):
-        follows = vote.neighbor == after_anchor_of
-        side = NEXT + (not follows) * (LATER + (vote.distance <= 0) * (EARLIER - LATER))
-        slot = slots[np.uint32(vote.item)] - 1
-        wanted = (slot >= 0) & ((vote.distance != 0) | follows)
-        target = (MOST_CANDIDATES + wanted * (slot - MOST_CANDIDATES)) * FEATURES + side
-        add_scaled(_from(features, target), _from(lanes, vote.neighbor * LANES), 1, LANES)
-        on_anchor = vote.item == neighbors[np.uint32(vote.neighbor)].anchor_item
-        after_anchor_of = on_anchor * (vote.neighbor + 1) - 1
-    clear(case.features[MOST_CANDIDATES])
-    clear(totals)
+    owners, sides = _place_votes(work, neighbors)
+    votes, slots, features = rows(work.votes, INT32), rows(work.slots, INT32), case.features
+    for at in range(work.vote_count):
+        slot = slots[np.uint32(votes[at])] - 1
+        target = min(np.uint32(slot | sides[at] >> 31), np.uint32(MOST_CANDIDATES)) * FEATURES
+        target += sides[at] & ~_NOWHERE
+        store(features, target, load(features, target, LANES) + load(lanes, owners[at], LANES))
+    clear(features[MOST_CANDIDATES])
+    support = repeat(np.float32(0), LANES)
     for number in range(len(neighbors)):
-        add_scaled(totals, _from(lanes, number * LANES), 1, LANES)
+        support = support + load(lanes, number * LANES, LANES)
+    store(scales, 0, support)
     for lane in range(LANES):
-        case.session[SUPPORT + lane] = math.log(totals[lane] + _FEW_VOTES)
-        totals[lane] = totals[lane + LATER] = totals[lane + EARLIER] = 1 / (totals[lane] + 1)
-    for slot in range(case.count):
-        votes = case.features[slot]
-        for vote_at in range(len(totals)):
-            votes[vote_at] = (votes[vote_at] + np.float32(_FEW_VOTES)) * totals[vote_at]
+        case.session[SUPPORT + lane] = math.log(scales[lane] + _FEW_VOTES)
+        scales[lane] = scales[lane + LATER] = scales[lane + EARLIER] = 1 / (scales[lane] + 1)
+    for begin in range(0, case.count * FEATURES, FEATURES):
+        store(features, begin, (load(features, begin, SCORE) + _FEW_VOTES) * load(scales, 0, SCORE))
 
 
 @inlined
-def _from(values: Rows, begin: int) -> Rows:
-    return view(np.int64(values.ctypes.data) + 4 * begin, FLOAT32, LANES)
+def _place_votes(work: Record, neighbors: Rows) -> tuple[Rows, Rows]:
+    """For each vote, where its neighbor's lanes begin, and on which side of the anchor it lies."""
+    owners = at_least(work.owners, INT32, work.vote_count + BLOCK)
+    sides = at_least(work.sides, INT32, work.vote_count + BLOCK + 1)
+    votes, first = rows(work.votes, INT32), 0
+    for number in range(len(neighbors)):
+        length, anchor = neighbors[number].length, neighbors[number].anchor_position
+        item, at = votes[np.uint64(first + anchor)], 0
+        sides[np.uint64(first)] = EARLIER if anchor > 0 else _NOWHERE
+        while True:
+            # Each click settles the side of the one after it. Any click on the anchor has a next.
+            following = load(_COUNTING, 0, BLOCK) + (at + 1)
+            side = where(following > anchor, repeat(np.int32(LATER), BLOCK), EARLIER)
+            side = where(following == anchor, repeat(np.int32(_NOWHERE), BLOCK), side)
+            side = where(load(votes, first + at, BLOCK) == item, repeat(np.int32(NEXT), BLOCK), side)
+            store(sides, first + at + 1, side)
+            store(owners, first + at, repeat(np.int32(number * LANES), BLOCK))
+            at += BLOCK
+            if at >= length:
+                break
+        first += length
+    return owners, sides
 
 
 @inlined
@@ -75,8 +93,8 @@ def _weigh_neighbors(
         best = max(best, neighbor.similarity)
     scale, rate = 1 / best, 1 / (3 * index.method.trending_scale)
     for number in range(len(neighbors)):
-        neighbor, own = neighbors[number], _from(lanes, number * LANES)
-        anchor = anchor_click(neighbor)
+        neighbor, own = neighbors[number], lanes[np.uint64(number * LANES) :]
+        anchor = clicks_in(neighbor)[np.uint32(neighbor.anchor_position)]
         age = index.clock.now - session_at(index, neighbor.place).start - anchor.offset
         differences, differing = traits ^ traits_of(index, anchor.context), 0
         for field in range(FIELDS):

@@ -14,8 +14,9 @@ from nptas.index.ranker.layout import (
     SESSION_FEATURES,
     VISITOR,
 )
-from nptas.index.ranker.matrices import add_product, add_scaled, clear, flat
+from nptas.index.ranker.matrices import add_product, clear, flat
 from nptas.index.ranker.network import forward, softmax
+from nptas.index.vectors import load, repeat, store
 from nptas.models.blend.examples import ROWS, STEPS
 
 BATCH = 64
@@ -109,26 +110,28 @@ def _backward(
     """Add one example's gradient. `layers` holds the activations, then room for their slopes."""
     first, second = layers[0].first[:ROWS], layers[0].second[:ROWS]
     first_slope, second_slope = layers[1].first[:ROWS], layers[1].second[:ROWS]
-    bias_slope = layers[1].bias
-    clear(first_slope)
-    clear(second_slope)
-    clear(bias_slope)
+    direct, last = load(gradient.direct, 0, FEATURES), load(gradient.last, 0, SECOND_HIDDEN)
     for row in range(ROWS):
         error = errors[row] if abs(errors[row]) > 1e-8 else 0.0  # denormals are slow
-        add_scaled(gradient.direct, features[row], error, FEATURES)
-        add_scaled(gradient.last, second[row], error, SECOND_HIDDEN)
-        add_scaled(second_slope[row], network.last, error, SECOND_HIDDEN)
+        direct = direct + load(features[row], 0, FEATURES) * error
+        last = last + load(second[row], 0, SECOND_HIDDEN) * error
+        store(second_slope[row], 0, load(network.last, 0, SECOND_HIDDEN) * error)
+    store(gradient.direct, 0, direct)
+    store(gradient.last, 0, last)
     _only_where_active(second_slope, second)
     add_product(first.T, second_slope, gradient.second)
+    clear(first_slope)
     add_product(second_slope, transposed, first_slope)
     _only_where_active(first_slope, first)
     add_product(features.T, first_slope, gradient.first)
+    bias, second_bias = repeat(np.float32(0), HIDDEN), load(gradient.second_bias, 0, SECOND_HIDDEN)
     for row in range(ROWS):
-        add_scaled(gradient.second_bias, second_slope[row], 1, SECOND_HIDDEN)
-        add_scaled(bias_slope, first_slope[row], 1, HIDDEN)
-    add_scaled(gradient.first_bias, bias_slope, 1, HIDDEN)
+        bias = bias + load(first_slope[row], 0, HIDDEN)
+        second_bias = second_bias + load(second_slope[row], 0, SECOND_HIDDEN)
+    store(gradient.second_bias, 0, second_bias)
+    store(gradient.first_bias, 0, load(gradient.first_bias, 0, HIDDEN) + bias)
     for at in range(SESSION_FEATURES):
-        add_scaled(gradient.session[at], bias_slope, session[at], HIDDEN)
+        store(gradient.session[at], 0, load(gradient.session[at], 0, HIDDEN) + bias * session[at])
 
 
 @inlined
