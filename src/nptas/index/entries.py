@@ -16,11 +16,21 @@ from nptas.index.pages import clicks_of, session_at
 from nptas.index.ranker.layout import CASE, NETWORK
 from nptas.index.updates import apply_event, forget_session, reserve_items
 
+_EVENT_BYTES = EVENT.itemsize
+
 
 @inlined
 def _rows_in(data: bytes, dtype: Record) -> Rows:
     given = np.frombuffer(data, dtype)
     return view(np.int64(given.ctypes.data), dtype, len(given))
+
+
+@inlined
+def _line(matrix: Rows, at: int) -> Rows:
+    """`matrix[at]`, without the atomic reference counts that threads would contend for."""
+    return view(
+        np.int64(matrix.ctypes.data) + at * matrix.strides[0], matrix.dtype, matrix.shape[1]
+    )
 
 
 @entry
@@ -121,8 +131,11 @@ def play(
             done += 1
         session = queries.session[at]
         place = find_session(index, name_at(names, session)) if session >= 0 else NO_SESSION
-        events = queries.events[queries.bounds[at] : queries.bounds[at + 1]]
-        answer(index, work, events, place, given[at], items[at], scores[at])
+        begin, end = queries.bounds[at], queries.bounds[at + 1]
+        events = view(
+            np.int64(queries.events.ctypes.data) + begin * _EVENT_BYTES, EVENT, end - begin
+        )
+        answer(index, work, events, place, _line(given, at), _line(items, at), _line(scores, at))
         if len(cases) > 0:
             cases[at] = row(work.case, CASE, 0)
         if work.interrupted:

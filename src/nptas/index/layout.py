@@ -136,14 +136,11 @@ INDEX = np.dtype(
 # A distinct item of the current session, latest first.
 TERM = np.dtype([("item", "i8"), ("weight", "f8"), ("anchor_weight", "f8")])
 
-# A past session that shares items with the current one; `anchor` is the latest shared term.
-MATCH = np.dtype([("overlap", "f8"), ("place", "i4"), ("anchor", "i2"), ("shared", "i2")])
-
 NEIGHBOR = np.dtype(
     [
         ("similarity", "f8"),
         ("place", "i4"),
-        ("anchor", "i2"),
+        ("anchor", "i2"),  # the latest term that it holds
         ("shared", "i2"),
         ("address", "i8"),  # of its clicks
         ("length", "i4"),
@@ -152,7 +149,7 @@ NEIGHBOR = np.dtype(
 )
 
 WORKSPACE_BUFFERS = (
-    *("clicks", "terms", "matches", "merged", "similarities", "neighbors"),
+    *("clicks", "terms", "matches", "similarities", "neighbors"),
     *("votes", "weights", "nearness", "share_gaps", "owners", "sides"),  # by vote
     *("positions", "totals", "marks"),  # by item
     *("candidates", "scores", "keys", "chosen", "ranked", "queue", "best"),

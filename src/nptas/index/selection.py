@@ -60,7 +60,10 @@ def _count_from(keys: Rows, lowest: int) -> int:
 def best_first(work: Record, values: Rows, positions: Rows) -> Rows:
     """Ascending positions of values above zero, sorted by falling value. Ties keep their order."""
     count = len(positions)
-    own, ordered = at_least(work.ranked, FLOAT64, count + _VALUES), at_least(work.keys, INT32, count)
+    own, ordered = (
+        at_least(work.ranked, FLOAT64, count + _VALUES),
+        at_least(work.keys, INT32, count),
+    )
     store(own, count, repeat(0.0, _VALUES))
     for at in range(count):
         own[at], ordered[at] = values[np.uint32(positions[at])], -1

@@ -102,7 +102,9 @@ def repeat(typing: Any, number: Any, width: Any) -> Any:
 @_intrinsic  # type: ignore[untyped-decorator]
 def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(*arguments[:2], _as_vector(context, builder, arguments[2], other, chosen))
+        return builder.select(
+            *arguments[:2], _as_vector(context, builder, arguments[2], other, chosen)
+        )
 
     return chosen(mask, chosen, other), generate
 

@@ -102,14 +102,15 @@ def encode_session(
 
 def encode_sessions(store: Store, sessions: Iterable[Iterable[Id]]) -> Queries:
     lists: list[Any] = sessions if isinstance(sessions, list) else list(sessions)
-    if (
-        not {list, tuple}.issuperset(map(type, lists))
-        or max(map(len, lists), default=0) > LONGEST_SESSION
-    ):
+    if not {list, tuple}.issuperset(map(type, lists)):
         lists = list(map(_latest_items, lists))
-    bounds = bounds_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-    events = np.full(bounds[-1], np.array((0, -1, math.nan, UNTIL_NEXT_CLICK), EVENT))
-    events["item"] = store.items.encode_session(list(chain.from_iterable(lists)))
+    lengths = np.fromiter(map(len, lists), np.int64, len(lists))
+    if lengths.max(initial=0) > LONGEST_SESSION:
+        return encode_sessions(store, map(_latest_items, lists))
+    bounds = bounds_of(lengths)
+    events = np.empty(bounds[-1], EVENT)
+    events["context"], events["time"], events["dwell"] = -1, math.nan, UNTIL_NEXT_CLICK
+    events["item"] = store.items.encode_many(list(chain.from_iterable(lists)))
     queries = unnamed_queries(events, bounds)
     _number_unknown_items(queries)
     return queries

@@ -1,6 +1,7 @@
 """The caller's item ids, and the codes that the index knows them by."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from nptas.clicks.ids import Id, all_plain_integers, id_text
 from nptas.clicks.log import Codes
 
 _SHARDS = 64
-_PLAIN = frozenset({int, str})
+_MISSED = repeat(-1)
 
 
 class Vocabulary:
@@ -19,7 +20,10 @@ class Vocabulary:
         self.texts = list(texts)
         # What lists are made of: integers until an id arrives that is not one.
         self.ids: list[Id] = list(map(int, texts)) if all_plain_integers(texts) else self._text_ids
-        self._first = dict(zip(texts, range(len(texts)), strict=True))
+        codes = list(range(len(texts)))
+        self._first: dict[Any, int] = dict(zip(texts, codes, strict=True))
+        if self.ids is not self._text_ids:  # so that an integer need not be turned into text
+            self._first.update(zip(self.ids, codes, strict=True))
         # Later ids go into small dicts, since a large one stops for tens of milliseconds to grow.
         self._later: list[dict[str, int]] = [{} for _ in range(_SHARDS)]
 
@@ -47,18 +51,30 @@ class Vocabulary:
 
     def encode_session(self, items: Sequence[object]) -> list[int]:
         """Codes in the order given. Each distinct unknown item gets its own, from -1 down."""
-        plain = _PLAIN.issuperset(map(type, items))  # the usual case needs no Python loop
-        codes: list[Any] = list(map(self._first.get, map(str if plain else id_text, items)))
+        codes = self._quick_codes(items)
         unknown: dict[str, int] = {}
-        at = 0
-        for _ in range(codes.count(None)):
-            at = codes.index(None, at)
-            text = id_text(items[at])
-            code = self.find(text)
-            codes[at] = unknown.setdefault(text, -1 - len(unknown)) if code is None else code
+        for at in range(len(codes)) if -1 in codes else ():
+            if codes[at] < 0:
+                text = id_text(items[at])
+                code = self.find(text)
+                codes[at] = unknown.setdefault(text, -1 - len(unknown)) if code is None else code
         return codes
 
-    def encode_set(self, items: Iterable[object]) -> Codes:
+    def encode_many(self, items: Sequence[object]) -> Codes:
+        """As `encode_session`, and quicker for thousands."""
+        codes = np.fromiter(self._quick_codes(items), np.int32, len(items))
+        missed = np.flatnonzero(codes < 0)
+        codes[missed] = self.encode_session([items[at] for at in missed.tolist()])
+        return codes
+
+    def encode_set(self, items: Sequence[object]) -> Codes:
         """The distinct codes of those items that are known."""
-        codes = {self.find(id_text(item)) for item in items} - {None}
-        return np.fromiter(codes, np.int32, len(codes))
+        codes = np.unique(self.encode_many(items))
+        return codes[np.searchsorted(codes, 0) :]
+
+    def _quick_codes(self, items: Sequence[object]) -> list[int]:
+        """Without a Python loop, and with -1 for those that need a closer look."""
+        try:
+            return list(map(self._first.get, items, _MISSED))
+        except TypeError:  # one cannot be hashed
+            return [-1] * len(items)

@@ -74,7 +74,9 @@ def _place_votes(work: Record, neighbors: Rows) -> tuple[Rows, Rows]:
             following = load(_COUNTING, 0, BLOCK) + (at + 1)
             side = where(following > anchor, repeat(np.int32(LATER), BLOCK), EARLIER)
             side = where(following == anchor, repeat(np.int32(_NOWHERE), BLOCK), side)
-            side = where(load(votes, first + at, BLOCK) == item, repeat(np.int32(NEXT), BLOCK), side)
+            side = where(
+                load(votes, first + at, BLOCK) == item, repeat(np.int32(NEXT), BLOCK), side
+            )
             store(sides, first + at + 1, side)
             store(owners, first + at, repeat(np.int32(number * LANES), BLOCK))
             at += BLOCK
