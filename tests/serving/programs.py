@@ -27,11 +27,11 @@ def require(program):
     return None
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=60, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (found := check()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
+        time.sleep(pause)
     return found
 
 

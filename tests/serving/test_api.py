@@ -1,11 +1,14 @@
 """The routes, on one server that starts from nothing. Each test has its own range of item ids."""
 
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import quote
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+import nptas
 from nptas.serving.web import schemas
 
 
@@ -83,6 +86,7 @@ def test_hidden_and_expired_items_appear_by_no_path(server):
     ):
         assert items
         assert {"51", "52", "54", "55"}.isdisjoint(map(str, items))
+    assert "similar session" in str(server.recommend(items=[51], explain=True))
     assert "Retracted" not in str(server.recommend(items=[51], explain=True))
     put(server, {"id": 51, "hidden": False})
     assert "51" in map(str, server.recommend(items=[50])["items"])
@@ -203,17 +207,61 @@ def test_other_refusals(server):
         assert (response.status_code, list(response.json())) == (status, ["error"])
 
 
-def test_contexts_are_bounded_without_losing_the_click(server):
+@pytest.mark.parametrize("route", ["POST /v1/clicks", "PUT /v1/items", "PUT /v1/model"])
+def test_a_body_announced_as_too_long_is_refused_unread(server, route):
+    with closing(HTTPConnection(server.base_url.host, server.base_url.port, timeout=60)) as client:
+        client.request(*route.split(), headers={"content-length": schemas.MODEL_BODY_BYTES + 1})
+        assert client.getresponse().status == 413
+
+
+def test_a_new_items_id_keeps_its_type_in_any_company(serve):
+    server = serve("--new-share", 1)
+    put(server, {"id": 4}, {"id": "x5"})
+    assert set(server.recommend(items=[])["items"]) == {4, "x5"}
+
+
+def test_contexts_are_bounded_without_losing_the_click(serve):
+    server = serve()
+    server.visit("plain", 95)
     clicks = [{"session": f"c{n}", "item": 95, "context": {"id": n}} for n in range(schemas.BATCH)]
     assert server.record(clicks)["recorded"] == schemas.BATCH
     assert server.metric("contexts_dropped_total") == 1  # the empty context is one too
+    server.record({"session": "known", "item": 95, "context": {"id": "7", "unset": None}})
+    server.record({"session": "unknown", "item": 95, "context": {"id": "one too many"}})
+    assert server.metric("contexts_dropped_total") == 2
+    server.stop()
+    log = nptas.load(server.state / "snapshot.nptas").store.holdings().as_log()
+    stored = {click.session: click.context for click in log}
+    assert (stored["known"], stored["unknown"]) == ({"id": "7"}, {})
 
 
-def test_a_wrong_clock_or_a_flood_does_not_take_over_trending(serve):
-    server = serve("--model", "trending")
-    future = time.time() + 86_400 * 365
-    server.record([{"session": f"late{n}", "item": f"x{n}", "time": future} for n in range(50)])
-    server.record([{"session": f"s{n}", "item": "popular"} for n in range(5)])
+@pytest.mark.parametrize("seconds_off", [365 * 86_400, 3600, -86_400, -1.7e9, -9e9])
+def test_a_wrong_clock_or_a_flood_neither_trends_nor_expires_others(serve, seconds_off):
+    server = serve("--set", "retention=30m")
+
+    def send_strays(name):
+        wrong = time.time() + seconds_off
+        server.record([{"session": f"{name}{n}", "item": "stray", "time": wrong} for n in range(2)])
+
+    send_strays("first")
+    server.record([{"session": f"s{n}", "item": "popular"} for n in range(8)])
+    send_strays("later")
     server.record([{"session": "flood", "item": "spam"}] * 2000)
     assert server.recommend(items=[], k=1)["items"] == ["popular"]
+    assert server.session("s0") == ["popular"]
     assert len(server.session("flood")) <= 500
+
+
+def test_many_sessions_from_the_future_do_not_move_the_clock(server):
+    future = time.time() + 365 * 86_400
+    server.record([{"session": f"early{n}", "item": 96, "time": future} for n in range(50)])
+    assert server.ask("GET", "/v1/sessions/early49")["times"][0] < time.time() + 1
+
+
+def test_a_bad_entry_leaves_a_long_catalogue_unstored(server):
+    before = server.metric("catalog_items")
+    entries = [{"id": f"bulk-{number}", "hidden": True} for number in range(1200)]
+    assert server.put("/v1/items", json=[*entries, {"id": 1, "expires": "soon"}]).status_code == 400
+    assert server.metric("catalog_items") == before
+    put(server, *entries)
+    assert server.metric("catalog_items") == before + 1200

@@ -1,7 +1,10 @@
 """kill -9 under load."""
 
+import os
 import random
+import signal
 import time
+from functools import partial
 
 from serving.programs import eventually
 from serving.traffic import Traffic
@@ -9,28 +12,38 @@ from serving.traffic import Traffic
 import nptas
 
 
+def drafts(server):
+    return list(server.state.glob(".snapshot*"))
+
+
+def freeze_if_saving(server):
+    if not drafts(server):
+        return False
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    if not (caught := drafts(server)):
+        server.process.send_signal(signal.SIGCONT)
+    return caught
+
+
 def test_every_acknowledged_click_outlives_twenty_kills(serve, tmp_path):
     seed = nptas.simulate(30_000)
     nptas.NPTAS().fit(seed).save(tmp_path / "seed.nptas")
-    chance, rounds, during_snapshot = random.Random(0), [], 0
+    chance, rounds = random.Random(0), []
     for number in range(20):
         server = serve("seed.nptas", "--snapshot-every", "0.1s")
-
-        def drafts(state=server.state):
-            return list(state.glob(".snapshot*"))
-
-        assert not drafts()
         with Traffic(server) as traffic:
             eventually(lambda: traffic.clicks > 20)
-            deadline = time.monotonic() + (10 if number % 2 else chance.uniform(0, 0.5))
-            while time.monotonic() < deadline and not (number % 2 and drafts()):
-                time.sleep(0.0005)
+            if number % 2:
+                eventually(partial(freeze_if_saving, server), pause=0.0005)
+            else:
+                time.sleep(chance.uniform(0, 0.5))
             server.kill()
-        during_snapshot += bool(drafts())
+        assert drafts(server) or not number % 2
         rounds.append(traffic)
-    assert during_snapshot >= 3
 
     server = serve()
+    assert not drafts(server)
     for traffic in rounds:
         traffic.check(server)
     unacknowledged = server.model()["clicks"] - len(seed) - sum(t.clicks for t in rounds)

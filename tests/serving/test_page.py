@@ -59,6 +59,14 @@ def test_the_page_shows_hostile_text_as_text_and_loads_nothing_from_outside(page
     expect(page.get_by_role("alert")).to_have_text("The server does not answer.")
 
 
+def test_the_page_keeps_every_digit_of_a_long_id(page, serve):
+    server, long_id = serve(), 2**62 + 1
+    server.visit("s", 1, long_id)
+    page.goto(str(server.base_url))
+    page.locator("#trending").get_by_role("button", name="1", exact=True).click()
+    expect(page.locator("#reasons button")).to_have_text(str(long_id))
+
+
 def test_only_an_allowed_site_can_record_from_a_browser(page, serve, tmp_path_factory):
     pages = partial(SimpleHTTPRequestHandler, directory=tmp_path_factory.mktemp("site"))
     with ThreadingHTTPServer(("127.0.0.1", 0), pages) as site:

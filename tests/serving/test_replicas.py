@@ -27,8 +27,9 @@ def assert_agree(servers, sessions):
 def test_replicas_share_clicks_catalogue_model_and_forgetting(
     serve, redis_server, model_file, tmp_path
 ):
-    one, two = (serve(model_file, "--journal", redis_server.url) for _ in range(2))
-    assert two.model()["clicks"] == 3000
+    one = serve("--journal", redis_server.url)  # it is up before the one that has the file
+    two = serve(model_file, "--journal", redis_server.url)
+    eventually(lambda: one.model()["clicks"] == two.model()["clicks"] == 3000)
     for number in range(40):
         writer, reader = (one, two) if number % 2 else (two, one)
         click = {"session": "secret", "item": f"a{number}", "event_id": number}
@@ -45,6 +46,8 @@ def test_replicas_share_clicks_catalogue_model_and_forgetting(
     two.ask("POST", "/v1/refit")
     eventually(lambda: one.model() == two.model())
 
+    abandoned = "nptas:snapshot:1:upload"  # as a replica that dies while it saves leaves one
+    redis_server.client.pipeline().rpush(abandoned, "secret").expire(abandoned, 600).execute()
     with Traffic(one, visitors=2) as traffic:  # so that the stream goes on after the erasure
         one.visit("secret", "a1")
         assert two.ask("DELETE", "/v1/sessions/secret") == {"found": True, "erased": True}
@@ -53,7 +56,8 @@ def test_replicas_share_clicks_catalogue_model_and_forgetting(
     assert b"secret" not in stored_bytes(redis_server.folder)
     assert not one.state.exists()
 
-    three = serve("--journal", redis_server.url)  # the start of the stream is gone by now
+    three = serve(model_file, "--journal", redis_server.url)  # after the stream was trimmed
+    eventually(lambda: one.model()["model"] == two.model()["model"] == "blend")
     traffic.check(three)
     assert_agree([one, two, three], traffic.acknowledged)
     assert nptas_command("export", redis_server.url, "-o", tmp_path / "a.parquet").returncode == 0

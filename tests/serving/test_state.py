@@ -44,6 +44,36 @@ def test_a_file_seeds_once_and_then_gives_only_parameters(serve, site, model_fil
     assert server.record(click) == {"recorded": 0, "duplicates": 1}
 
 
+def test_a_file_seeds_a_state_that_an_earlier_start_left_empty(serve, model_file):
+    serve("--set", "max_clicks=4000").stop()
+    server = serve(model_file)
+    found = server.model()
+    assert (found["clicks"], found["params"]["max_clicks"]) == (3000, 4000)
+    assert server.metric("catalog_items") > 0
+
+
+def test_a_refit_on_too_few_clicks_keeps_the_ranker(serve, site, tmp_path):
+    trained = nptas.Blend(ranker=True).fit(site)
+    trained.given = nptas.Blend().given  # as if it had been trained on a large log
+    server = serve()
+    server.record(as_bodies(site.take(slice(0, 300))))
+    before = swap(server, trained, tmp_path), server.recommend(items=[site.item_ids[0]])
+    assert before[0]["params"]["ranker"] is True
+    assert (server.ask("POST", "/v1/refit"), server.recommend(items=[site.item_ids[0]])) == before
+
+
+def test_ids_stay_text_after_the_last_that_is_no_number_is_gone(serve):
+    server = serve()
+    server.visit("numbers", 1, 2)
+    server.visit("text", "about")
+    server.ask("DELETE", "/v1/sessions/text")
+    assert server.recommend(items=[1])["items"] == ["2"]
+    server.ask("POST", "/v1/refit")
+    assert server.recommend(items=[1])["items"] == ["2"]
+    server.stop()
+    assert serve().recommend(items=[1])["items"] == ["2"]
+
+
 def test_swaps_and_refits_fail_no_request_and_lose_no_click(serve, site, model_file, tmp_path):
     server = serve(model_file)
     before = server.model()
@@ -145,6 +175,22 @@ def test_a_running_server_is_exported(serve, site, model_file, tmp_path):
     assert [(s, i, c) for s, i, _, _, c in exported] == [(s, i, c) for s, i, _, _, c in site]
     assert nptas_command("export", server.state, "-o", backup).returncode == 0
     assert nptas.load(backup).recommend(["a1"]).items == server.recommend(items=["a1"])["items"]
+
+
+def test_what_visitors_and_editors_name_cannot_spoil_an_export(serve, tmp_path):
+    server = serve()
+    context = {"timestamp": "x", "item_id": "y", "Session ID": "z", "": "w", "device": "phone"}
+    server.record([{"session": "s", "item": item, "context": context} for item in "ab"])
+    server.record([{"session": n, "item": "a", "context": {f"f{n}": 1}} for n in range(200)])
+    server.ask("PUT", "/v1/items", {"id": "a", "categories": ["Arts, Books", "A|B"]})
+    log, catalog = tmp_path / "log.csv", tmp_path / "items.csv"
+    assert nptas_command("export", server.state, "-o", log, "--catalog", catalog).returncode == 0
+    exported = nptas.read_clicks(log, catalog=catalog)
+    assert [(c.item, c.context) for c in exported if c.session == "s"] == [
+        (item, {"device": "phone"}) for item in "ab"
+    ]
+    assert exported.catalog["a"].categories == ("Arts, Books", "A|B")
+    assert len(log.read_text().partition("\n")[0].split(",")) == 3 + 64
 
 
 @pytest.fixture

@@ -1,17 +1,22 @@
 """A state's clicks as a log that `evaluate` and `tune` read, or as a model file."""
 
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks
+from nptas.clicks.reading.columns import LOG_NAMES, simplified
 from nptas.clicks.times import format_time
 from nptas.models import modelfile
 from nptas.serving.state import recipes
 from nptas.serving.state.snapshots import Capture
 from nptas.tables import Table, write_table
 
-_ROLES = ("session", "item", "time", "dwell")
+_CONTEXT_COLUMNS = 64  # visitors name the fields, and each one costs a cell a click
+_ROLES = frozenset(" ".join(chain.from_iterable(LOG_NAMES.values())).split())
 
 
 def write_model(path: Path, capture: Capture) -> None:
@@ -28,7 +33,7 @@ def write_catalog(path: Path, capture: Capture) -> None:
     columns: Table = {
         "item": list(catalog),
         "title": [entry.title for entry in entries],
-        "categories": ["|".join(entry.categories) for entry in entries],
+        "categories": [msgspec.json.encode(entry.categories).decode() for entry in entries],
         "published": [None if e.published is None else format_time(e.published) for e in entries],
     }
     write_table(path, columns)
@@ -43,7 +48,17 @@ def _columns(log: Clicks) -> Table:
     if (log.dwell != UNTIL_NEXT_CLICK).any():
         dwell = log.dwell_times().round(3)
         columns["dwell"] = np.where(np.isnan(dwell), None, dwell)  # type: ignore[call-overload]
-    for name in sorted({name for context in log.contexts for name in context}):
+    for name in _commonest_fields(log):
         values = np.array([context.get(name) for context in log.contexts], object)
-        columns[f"context_{name}" if name.lower() in _ROLES else name] = values[log.context]
+        # A reader must not take a context field for the log's time, item or visitor.
+        while not simplified(name) or simplified(name) in _ROLES or name in columns:
+            name = f"context_{name}"
+        columns[name] = values[log.context]
     return columns
+
+
+def _commonest_fields(log: Clicks) -> list[str]:
+    clicks = Counter[str]()
+    for context, count in zip(log.contexts, np.bincount(log.context).tolist(), strict=False):
+        clicks.update(dict.fromkeys(context, count))
+    return sorted(name for name, _ in clicks.most_common(_CONTEXT_COLUMNS))

@@ -36,7 +36,10 @@ class Journal(Protocol):
         """Follow the journal as it is now. Call before reading a snapshot to go on from."""
 
     def seed(self, capture: Capture) -> None:
-        """Give an empty journal its first snapshot, unless another server just has."""
+        """Give a journal that has never had an entry its first snapshot, or another first one.
+
+        Does nothing if another server has done so since `attach`.
+        """
 
     def exchange(self, after: int, entry: bytes | None = None, forgets: bool = False) -> Page:
         """Read the entries after a position and, if that reaches the end, append one."""

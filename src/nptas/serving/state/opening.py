@@ -12,6 +12,7 @@ from nptas.serving.state import events, recipes
 from nptas.serving.state.events import Recipe
 from nptas.serving.state.journal import Journal
 from nptas.serving.state.machine import State, recover
+from nptas.serving.state.replica import log
 from nptas.serving.state.snapshots import Capture, first_capture
 from nptas.serving.state.sqlite_journal import SqliteJournal
 
@@ -70,6 +71,13 @@ def open_state(journal: Journal, start: Start) -> State:
         return first_capture(adjusted(recipe), (source or blank()).holdings)
 
     state = recover(journal, seed)
+    # A first start without the file, or a replica that was up sooner, has left an empty state.
+    if source is not None and offered is not None and _is_untouched(state):
+        recipe = recipes.with_settings(offered, recipes.given_bounds(state.recipe))
+        journal.seed(first_capture(adjusted(recipe), source.holdings))
+        state = recover(journal)
+    elif source is not None and state.position > 0:
+        log.warning("%s gives only parameters and weights: %s has the clicks.", file, journal.name)
     if model is not None and blank().model != state.recipe.model:
         offered = _untrained(blank())
     wanted = adjusted(recipes.keeping_bounds(offered or state.recipe, state.recipe))
@@ -80,6 +88,11 @@ def open_state(journal: Journal, start: Start) -> State:
             state.catch_up(entries)
     state.rebuild()
     return state
+
+
+def _is_untouched(state: State) -> bool:
+    store = state.model.store
+    return state.position == 0 and not store.catalog and store.index.state["clicks"] == 0
 
 
 def _untrained(blank: Snapshot) -> Recipe:

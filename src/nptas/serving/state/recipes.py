@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from nptas.clicks.ids import all_plain_integers
 from nptas.errors import MissingExtraError, NptasError
 from nptas.models import registry
 from nptas.models.base import Model
@@ -39,6 +40,10 @@ def keeping_bounds(recipe: Recipe, current: Recipe) -> Recipe:
     )
 
 
+def given_bounds(recipe: Recipe) -> dict[str, Any]:
+    return {name: recipe.given[name] for name in _BOUNDS if recipe.given[name] is not None}
+
+
 def with_settings(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
     blank = registry.create(recipe.model, **recipe.given | dict(settings))
     changed = {name: getattr(blank.params, name) for name in settings}
@@ -60,7 +65,7 @@ def over(recipe: Recipe, held: Holdings) -> Snapshot:
 def build(snapshot: Snapshot) -> Model:
     """A model that has been asked once, so that no visitor waits for its kernels to load."""
     model = registry.model_class(snapshot.model).from_snapshot(snapshot)
-    model.recommend(["?"], session="?", now=0.0)
+    model.explain(["?"], session="?", now=0.0)
     model.recommend_for("?")
     return model
 
@@ -69,7 +74,8 @@ def check(recipe: Recipe) -> None:
     """Try a recipe out. Once in the journal, a broken one would stop every replica."""
     try:
         model = build(over(recipe, registry.create("trending").store.holdings()))
-        model.observe("?", "?", 0.0)
+        for item in "?!":
+            model.observe("?", item, 0.0)
         model.explain(["?"], session="?")
         model.forget("?")
     except MissingExtraError:
@@ -90,6 +96,8 @@ def _recoded(held: Holdings, first: Sequence[str]) -> Holdings:
     new[clicked] = [
         codes.setdefault(held.item_ids[old], len(codes)) for old in np.flatnonzero(clicked).tolist()
     ]
+    if all_plain_integers(codes) and not all_plain_integers(held.item_ids):
+        codes["?"] = len(codes)  # never listed; without it, lists would turn from text to numbers
     contents = held.contents._replace(columns=columns._replace(item=new[columns.item]))
     return held._replace(contents=contents, item_ids=list(codes))
 

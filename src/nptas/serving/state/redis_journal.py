@@ -21,6 +21,7 @@ from nptas.serving.state.journal import ENTRIES_AT_ONCE, JournalError, OutdatedE
 from nptas.serving.state.snapshots import Capture
 
 _KEYS = _STATE, _STREAM = "nptas:state", "nptas:journal"
+_SNAPSHOTS = "nptas:snapshot:"  # and then its position, and a name
 _CHUNK = 1 << 19
 _UPLOAD_SECONDS = 600  # after which the chunks of an abandoned snapshot go away
 _FOLLOWER_SECONDS = 0.5  # entries stay this long after a snapshot, for replicas about to read them
@@ -42,10 +43,12 @@ if #entries < {ENTRIES_AT_ONCE} and ARGV[3] ~= '' then
 end
 return {{trimmed, entries}}
 """
-_SEED = f"""
-if redis.call('EXISTS', KEYS[1]) == 1 then return redis.call('UNLINK', KEYS[3]) end
+_SEED = f"""{_ERA}
+local old, position = unpack(redis.call('HMGET', KEYS[1], 'snapshot', 'position'))
+local used = old and (position ~= '0' or redis.call('XLEN', KEYS[2]) > 0)
+if used or era ~= ARGV[1] then return redis.call('UNLINK', KEYS[3]) end
 if redis.call('PERSIST', KEYS[3]) == 0 then return false end
-redis.call('UNLINK', KEYS[2])
+redis.call('UNLINK', KEYS[2], old or KEYS[2])
 return redis.call('HSET', KEYS[1], 'format', {FORMAT}, 'id', KEYS[3], 'snapshot', KEYS[3],
     'position', 0, 'trimmed', 0)
 """
@@ -124,7 +127,7 @@ class RedisJournal:
 
     def seed(self, capture: Capture) -> None:
         with self._using():
-            self._run(_SEED, [self._upload(capture)])
+            self._run(_SEED, [self._upload(capture)], self._era)
 
     def exchange(self, after: int, entry: bytes | None = None, forgets: bool = False) -> Page:
         # Redis frees a stream a node at a time, and trimmed entries linger in the last one. An
@@ -139,16 +142,28 @@ class RedisJournal:
         return Page([*entries, entry] if at_end and entry else entries, at_end, trimmed)
 
     def save(self, capture: Capture) -> None:
+        position = capture.bookmark.position
         with self._using():
-            self._run(_SAVE, [self._upload(capture)], self._era, capture.bookmark.position)
+            try:
+                self._run(_SAVE, [self._upload(capture)], self._era, position)
+            except JournalError:  # a later snapshot's erasure may have dropped the upload
+                if int(self._redis.hget(_STATE, "position") or 0) <= position:
+                    raise
 
     def trim(self, position: int, erase: bool = False) -> None:
         time.sleep(_FOLLOWER_SECONDS)
         with self._using():
             self._run(_TRIM, [], self._era, position)
             if erase:
+                self._drop_uploads_before(position)
                 with suppress(redis.ResponseError):  # a hosted Redis decides this for itself
                     self._rewrite_append_only_file()
+
+    def _drop_uploads_before(self, position: int) -> None:
+        """A replica that died while saving has left part of an earlier snapshot behind."""
+        for key in self._redis.scan_iter(f"{_SNAPSHOTS}*:*", count=1000):
+            if int(key.split(b":")[2]) < position and self._redis.ttl(key) >= 0:
+                self._redis.unlink(key)
 
     def _rewrite_append_only_file(self) -> None:
         def settled() -> Any:
@@ -172,13 +187,14 @@ class RedisJournal:
         self._redis.close()
 
     def _upload(self, capture: Capture) -> str:
-        key = f"nptas:snapshot:{secrets.token_hex(8)}"
+        key = f"{_SNAPSHOTS}{capture.bookmark.position}:{secrets.token_hex(8)}"
         with tempfile.TemporaryFile() as file:
             capture.write_to(file)
             file.seek(0)
             for count, chunk in enumerate(iter(lambda: file.read(_CHUNK), b""), 1):
                 steps = self._redis.pipeline().rpush(key, chunk).expire(key, _UPLOAD_SECONDS)
                 if steps.execute()[0] != count:
+                    self._redis.unlink(key)
                     raise JournalError(f"{self.name} lost part of a snapshot on its way in")
         return key
 

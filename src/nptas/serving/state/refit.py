@@ -53,5 +53,8 @@ async def in_child_process(journal: Journal) -> Recipe:
 def main() -> None:
     old, held, _ = snapshots.read_from(sys.stdin.buffer, "the snapshot")
     model = registry.create(old.model, **old.given).fit(held.as_log())
-    new = replace(recipes.recipe_of(model.snapshot()), replaces=old.made)
-    sys.stdout.buffer.write(events.encode([new]))
+    new = recipes.recipe_of(model.snapshot())
+    if old.params.get("ranker") and old.weights and not new.weights:
+        # Too few clicks to learn a ranker from. The old one stays, with the scales it learned at.
+        new = replace(old, made=new.made)
+    sys.stdout.buffer.write(events.encode([replace(new, replaces=old.made)]))

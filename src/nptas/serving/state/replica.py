@@ -4,11 +4,12 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
 from typing import NamedTuple
 
 from nptas.errors import NptasError
 from nptas.serving.state import events
-from nptas.serving.state.events import Event, Forget, Items
+from nptas.serving.state.events import Event, Forget
 from nptas.serving.state.journal import Journal, JournalError, OutdatedError, Page
 from nptas.serving.state.machine import State, recover
 from nptas.serving.state.snapshots import Capture
@@ -18,7 +19,7 @@ log = logging.getLogger("nptas")
 PATIENCE = 3.0  # seconds; a journal that takes longer counts as down
 _READERS_PATIENCE = 1.0
 _POLL = 0.1
-_EVENTS_A_TURN = 200  # other requests get their turn after this many
+_TURN = 0.005  # seconds of applying events, after which other requests get theirs
 
 
 class _Writer(NamedTuple):
@@ -117,7 +118,7 @@ class Replica:
 
     async def _apply(self, page: Page) -> list[bool]:
         """Returns the outcomes of the last entry."""
-        state, outcomes, done = self.state, list[bool](), 0
+        state, outcomes, turn_ends = self.state, list[bool](), perf_counter() + _TURN
         state.trimmed = max(state.trimmed, page.trimmed)
         async with self.applying:
             for entry in page.entries:
@@ -126,9 +127,9 @@ class Replica:
                     outcomes.append(state.apply(event))
                     if outcomes[-1]:
                         self.on_event(event)
-                    done += 1
-                    if done % _EVENTS_A_TURN == 0 or type(event) is Items:
+                    if perf_counter() > turn_ends:
                         await asyncio.sleep(0)
+                        turn_ends = perf_counter() + _TURN
                 state.position += 1
         return outcomes
 

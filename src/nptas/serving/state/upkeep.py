@@ -80,7 +80,9 @@ class Upkeep:
                 self._rest_until = began + 20 * (time.monotonic() - began)
                 position = capture.bookmark.position
                 await self._quietly(replica.journal.save, capture)
-                await asyncio.to_thread(replica.journal.trim, position, last_forget != self._erased)
+                # Also for a session forgotten meanwhile, which this save has written once more.
+                erase = state.last_forget != self._erased
+                await asyncio.to_thread(replica.journal.trim, position, erase)
             except (NptasError, OSError) as error:
                 self.jobs["snapshot", "failed"] += 1
                 raise JournalError(f"cannot save a snapshot: {error}") from error

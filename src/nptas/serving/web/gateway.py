@@ -58,7 +58,7 @@ class Gateway:
                 return
             elif method == "POST":
                 decode, handle = self._posts[path]
-                body = _encode(await handle(decode(await read(receive, schemas.BODY_BYTES))))
+                body = _encode(await handle(decode(await read(scope, receive, schemas.BODY_BYTES))))
             elif method == "GET" and path == RECOMMEND:
                 items, outcome = await self._visitors.serenade(_query(scope["query_string"]))
                 reply.append((b"x-nptas-click", outcome.encode()))
@@ -106,7 +106,19 @@ class Gateway:
         return status
 
 
-async def read(receive: Receive, limit: int) -> bytes:
+def check_length(scope: Message, limit: int) -> None:
+    """Refuse a body that is announced as too long, without waiting for it."""
+    for name, value in scope["headers"]:
+        if name == b"content-length" and value.isdigit() and int(value) > limit:
+            raise _too_long(limit)
+
+
+def _too_long(limit: int) -> RefusalError:
+    return RefusalError(413, f"the body has more than {limit:,} bytes")
+
+
+async def read(scope: Message, receive: Receive, limit: int) -> bytes:
+    check_length(scope, limit)
     message = await receive()
     if not message.get("more_body", True) and len(message["body"]) <= limit:
         return bytes(message["body"])
@@ -118,7 +130,7 @@ async def chunks(receive: Receive, limit: int, first: Message = None) -> AsyncIt
     while message["type"] == "http.request":
         size += len(message.get("body", b""))
         if size > limit:
-            raise RefusalError(413, f"the body has more than {limit:,} bytes")
+            raise _too_long(limit)
         yield message.get("body", b"")
         if not message.get("more_body"):
             return

@@ -17,7 +17,6 @@ _OWN_PAGE = (b"same-origin", b"none")  # "none" is the address bar
 
 
 class Access(Enum):
-    OPEN = auto()
     CLIENT = auto()  # recording and recommending
     ADMIN = auto()
 

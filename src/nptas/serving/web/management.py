@@ -29,7 +29,7 @@ Asked = Request[Any, Any, Any]
 
 _SESSIONS = "/v1/sessions/"
 _ERASE_SECONDS = 10.0
-_ITEMS_AN_EVENT = 500  # visitors are answered between two events
+_ITEMS_AN_EVENT = 500  # clicks are stored between two events
 _PAGE = {
     "/": ("status.html", "text/html"),
     "/status.css": ("status.css", "text/css"),
@@ -54,7 +54,8 @@ def _content_routes(visitors: Visitors, upkeep: Upkeep) -> list[HTTPRouteHandler
 
     @put("/v1/items")
     async def put_items(request: Asked) -> schemas.Updated:
-        body = decode(await gateway.read(request.receive, schemas.CATALOG_BODY_BYTES))
+        limit = schemas.CATALOG_BODY_BYTES
+        body = decode(await gateway.read(request.scope, request.receive, limit))
         entries = body if isinstance(body, list) else [body]
         new, unknown = [], 0
         for begin in range(0, len(entries), _ITEMS_AN_EVENT):
@@ -64,8 +65,8 @@ def _content_routes(visitors: Visitors, upkeep: Upkeep) -> list[HTTPRouteHandler
             if unknown and len(catalog) + unknown > schemas.ITEMS:
                 raise RefusalError(409, f"the catalogue holds at most {schemas.ITEMS:,} items")
             await asyncio.sleep(0)
-        if new:
-            await replica.write(new)
+        for event in new:  # only now that all are known to be sound
+            await replica.write([event])
         return schemas.Updated(len(entries))
 
     @get(_SESSIONS + "{id:path}")
@@ -97,6 +98,7 @@ def _model_routes(visitors: Visitors, upkeep: Upkeep) -> list[HTTPRouteHandler]:
 
     @put("/v1/model")
     async def put_model(request: Asked) -> schemas.ModelInfo:
+        gateway.check_length(request.scope, schemas.MODEL_BODY_BYTES)
         with tempfile.TemporaryFile() as file:
             async for chunk in gateway.chunks(request.receive, schemas.MODEL_BODY_BYTES):
                 await asyncio.to_thread(file.write, chunk)

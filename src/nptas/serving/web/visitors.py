@@ -1,6 +1,7 @@
 """What a site's pages ask for: recording clicks, and lists."""
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from nptas.clicks.ids import Id, as_given
@@ -96,8 +97,8 @@ class Visitors:
                 if query.click_tag and counted:
                     self.metrics.tagged(query.click_tag).clicks += 1
         items = self.answer(question, session).items
-        if items and str in (type(items[0]), type(items[-1])):  # not every id is a number
-            items = [as_given([str(item)])[0] for item in items]
+        if items and type(items[0]) is str:  # not every id is a number
+            items = _each_as_given(items)
         self.metrics.served(session, items, query.tag)
         return items, outcome
 
@@ -165,10 +166,15 @@ def text_of(value: str | int) -> str:
     return text
 
 
+def _each_as_given(ids: Iterable[Id]) -> list[Id]:
+    """Numeric ids as numbers, whatever the others are."""
+    return [as_given([str(id_)])[0] for id_ in ids]
+
+
 def _believable(given: float | str, now: float) -> float:
     """A click from the future would outweigh all that really happens until then."""
     when = parse_time(given)
-    return now if when > now + _CLOCK_SLACK else when
+    return when if 0 <= when <= now + _CLOCK_SLACK else now
 
 
 def _filters(model: Model, question: Question, now: float) -> Filters:
@@ -204,9 +210,12 @@ def _answer_in_full(
     # The explanation's neighbors are other visitors' sessions, so they are not passed on.
     found = model.explain(items, question.k, context=context, **given, **filters)
     store = model.store
-    secret = {
-        str(title_of(store, i) or i) for i in items if withheld(store.catalog.get(str(i)), now)
-    }
+    # A reason may name an item that the session shares with its neighbors.
+    secret = [
+        f"with {title_of(store, item) or item}"
+        for item in {neighbor.anchor for neighbor in found.neighbors}
+        if withheld(store.catalog.get(str(item)), now)
+    ]
     reasons = [Reason(r.item, r.title, r.score, r.why) for r in found.reasons]
     for reason in reasons:
         if any(name in reason.why for name in secret):
@@ -216,7 +225,7 @@ def _answer_in_full(
 
 def _give_last_slots(answer: Answer, new: list[str], k: int, model: Model) -> None:
     kept, known = k - len(new), model.store.items.ids
-    ids: list[Id] = list(new) if known and type(known[0]) is str else as_given(new)
+    ids: list[Id] = list(new) if known and type(known[0]) is str else _each_as_given(new)
     answer.items = answer.items[:kept] + ids
     answer.scores = answer.scores[:kept] + [0.0] * len(new)
     if answer.reasons is not None:

@@ -21,6 +21,10 @@ const html = (tag, attributes, ...children) =>
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+// A JavaScript number would round a long numeric id.
+const exactIds = (name, value, context) =>
+  (name === "item" && context?.source && typeof value === "number" ? context.source : value);
+
 async function call(path, body) {
   const key = sessionStorage.getItem("key");
   const response = await fetch(path, {
@@ -28,7 +32,7 @@ async function call(path, body) {
     headers: key ? { authorization: `Bearer ${key}` } : {},
     body: body && JSON.stringify(body),
   });
-  const answer = await response.json();
+  const answer = JSON.parse(await response.text(), exactIds);
   if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
   return answer;
 }
