@@ -30,11 +30,11 @@ def test_a_bad_row_stops_the_read_unless_it_may_be_skipped(write, text, message)
     assert list(clicks.dropped.values()) == [1]
 
 
-def test_a_damaged_byte_does_not_turn_utf8_into_another_encoding(write):
+def test_a_byte_that_is_not_of_the_named_encoding(write):
     path = write("session,item,time\ns,é,1\n".encode() + b"s,\xff,2\n")
-    with pytest.raises(LogError, match=r"row 3: .* is not utf_8 text"):
-        read_clicks(path)
-    assert read_clicks(path, skip_bad_rows=True).item_ids == ["é"]
+    with pytest.raises(LogError, match=r"row 3: .* is not utf-8 text"):
+        read_clicks(path, encoding="utf-8")
+    assert read_clicks(path, encoding="utf-8", skip_bad_rows=True).item_ids == ["é"]
 
 
 def test_the_right_file_of_a_folder_is_named(write, tmp_path):

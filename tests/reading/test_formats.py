@@ -134,6 +134,13 @@ def test_cp1252_whose_first_accent_comes_late(write, rows):
     assert rows(write(text.encode("cp1252")))[-1] == ("s", "é", 2)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("item", ["ÅÄÖ", "Ã1", "éé€"])
+def test_a_long_file_of_ids_that_are_no_language(write, encoding, item):
+    text = "session,item,time\n" + f"s,{item},1\n" * 9_000
+    assert read_clicks(write(text.encode(encoding))).item_ids == [item]
+
+
 @pytest.mark.parametrize("content", ["", "\n\n", "session,item,time\n", "[]", gzip.compress(b"")])
 def test_an_empty_log_says_so(write, content):
     with pytest.raises(LogError, match=r"log\.csv: the log is empty"):

@@ -10,11 +10,10 @@ from itertools import islice
 from statistics import median_low
 from typing import Any, NamedTuple
 
-import charset_normalizer
-
 from nptas.clicks.reading.columns import simplified
-from nptas.clicks.reading.files import HEAD_BYTES, File
+from nptas.clicks.reading.files import File
 from nptas.clicks.reading.table import Column, Table, scan_files
+from nptas.clicks.reading.text import encoding_of, not_text
 from nptas.clicks.reading.workspace import Workspace, bad_row, literal
 from nptas.errors import LogError
 
@@ -44,8 +43,10 @@ def find_layout(
     work: Workspace, file: File, head: bytes, header: Header, encoding: str | None = None
 ) -> Layout | None:
     """The layout of a file that begins with `head`; None if it holds nothing."""
-    encoding = encoding or work.options.encoding or find_encoding(file, head)
+    encoding = encoding or encoding_of(work, file, head)
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
+    if len(re.findall("[\0-\x08]", text)) > 1 + len(text) / 100:
+        raise not_text(file)
     candidates = [
         Layout(encoding, separator, number, tuple(row), _count_known(row, header.names))
         for separator in _SEPARATORS + " " * (not set(text) & set(_SEPARATORS))
@@ -80,26 +81,6 @@ def _header_score(layout: Layout) -> int:
     return layout.known_names - (
         layout.known_names > 1 and layout.skip > 1 and _has_numbers(layout)
     )
-
-
-def find_encoding(file: File, content: bytes) -> str:
-    text = content.decode("utf-8", "replace")
-    # Other encodings seldom make valid UTF-8, so a few bad bytes among good ones are only damage.
-    bad = text.rstrip("\ufffd").count("\ufffd")
-    if _is_text(text[:HEAD_BYTES]) and 2 * bad <= len(text) - len(text.encode("ascii", "ignore")):
-        return "utf_8"
-    usual = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-    match = charset_normalizer.from_bytes(content, cp_isolation=usual, threshold=1).best()
-    if match is None or not _is_text(str(match)[:HEAD_BYTES]):
-        raise LogError(
-            f"{file.name} is not CSV, JSON Lines, Parquet or xlsx. Unpack it if it is an archive;"
-            " if it is text, name its encoding with --encoding."
-        )
-    return match.encoding
-
-
-def _is_text(text: str) -> bool:
-    return len(re.findall("[\0-\x08]", text)) * 100 <= len(text) + 100
 
 
 def _split(text: str, separator: str) -> Iterator[list[str]]:
@@ -166,11 +147,7 @@ def _records(
 
 def _tidy(work: Workspace, file: File, layout: Layout) -> File:
     """A copy in standard CSV, all rows of one width. Other ways of quoting are tried in turn."""
-    if not work.options.encoding:
-        with file.open() as stream:  # the first accent may come late
-            layout = replace(layout, encoding=find_encoding(file, stream.read()))
-        if layout.encoding != "utf_8":
-            work.note(f"The text is not UTF-8: read it as {layout.encoding} (see --encoding).")
+    layout = replace(layout, encoding=encoding_of(work, file, file.read()))
     dialects: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
     if layout.separator == "\t":
         dialects.append({"quoting": csv.QUOTE_NONE})

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, cast
 from nptas.clicks.reading.workspace import Workspace, plural
 from nptas.errors import LogError
 
-HEAD_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 16
 _DATA_SUFFIXES = ".csv .tsv .tab .psv .txt .dat .log .inter .json .jsonl .ndjson .parquet .pq .xlsx"
 
 
@@ -23,9 +23,15 @@ class File(NamedTuple):
     def open(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self.gzipped else self.path.open("rb")
 
-    def head(self) -> bytes:
+    def read(self, size: int = -1) -> bytes:
         with self.open() as stream:
-            return stream.read(HEAD_BYTES)
+            return stream.read(size)
+
+    def head(self) -> bytes:
+        """The first lines. A cut at a line end, on an even byte, splits no character."""
+        head = self.read(_HEAD_BYTES)
+        end = max(head.rfind(b"\n"), head.rfind(b"\r"))
+        return head[: end + end % 2] if len(head) == _HEAD_BYTES and end > 999 else head
 
 
 def is_path(source: object) -> bool:

@@ -14,16 +14,11 @@ from typing import Any
 import duckdb
 import msgspec
 
-from nptas.clicks.reading.delimited import (
-    Header,
-    Layout,
-    delimited_table,
-    find_encoding,
-    find_layout,
-)
+from nptas.clicks.reading.delimited import Header, Layout, delimited_table, find_layout
 from nptas.clicks.reading.files import File, is_path, list_files
 from nptas.clicks.reading.frames import cell_text, frame_table
 from nptas.clicks.reading.table import Table, scan_files, typed_table, with_text_leaves
+from nptas.clicks.reading.text import encoding_of
 from nptas.clicks.reading.workspace import Workspace, bad_row, first_line, literal
 from nptas.errors import LogError
 
@@ -120,7 +115,7 @@ def _json(work: Workspace, files: Sequence[File], tidy: bool = False) -> Table:
 def _tidy_json(work: Workspace, file: File) -> File:
     """A copy in plain UTF-8, without the broken lines if they may be skipped."""
     copy, head = work.new_file(), file.head()
-    encoding = work.options.encoding or find_encoding(file, head)
+    encoding = encoding_of(work, file, file.read())
     whole_document = head.decode(encoding, "replace").lstrip("\ufeff \r\n").startswith("[")
     lines = io.TextIOWrapper(file.open(), encoding, "surrogateescape")
     with lines, copy.open("wb") as stream:
