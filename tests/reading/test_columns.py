@@ -17,6 +17,7 @@ from nptas.errors import LogError
         "session_id,click_article_id,click_timestamp",
         "session_id:token,item_id:token,timestamp:float",
         "user_session,product_id,event_time",
+        "domain_sessionid,page_urlpath,derived_tstamp",
         "Visit ID,Page URL,Date/Time",
     ],
 )
@@ -69,6 +70,18 @@ def test_nested_fields(write):
     assert click == ("1.20#1", 4, 5, None, {"device": "tv"})
 
 
+@pytest.mark.parametrize("save", [json.dumps, lambda row: pd.DataFrame([row]).to_parquet()])
+def test_google_analytics_parameters_are_columns(write, save):
+    parameters = [
+        {"key": "page_location", "value": {"string_value": "/a", "int_value": None}},
+        {"key": "ga_session_id", "value": {"string_value": None, "int_value": 17}},
+        {"key": "engagement_time_msec", "value": {"string_value": None, "int_value": 3}},
+    ]
+    event = {"user_pseudo_id": "u", "event_timestamp": 5, "event_params": parameters}
+    (click,) = read_clicks(write(save(event)))
+    assert click[:4] == ("u/17", "/a", 5, None)
+
+
 def test_a_line_with_no_events_is_counted(write):
     lines = '{"session": 1, "events": [{"aid": 4, "ts": 5}]}\n{"session": 2, "events": []}'
     assert read_clicks(write(lines)).dropped == {"without an item": 1}
@@ -105,6 +118,22 @@ def test_ids_are_kept_exactly(write, ids):
 @pytest.mark.parametrize("spelled", ["100000.0", "100000,0", "100,000", "100\xa0000", "1e+05"])
 def test_a_column_of_whole_numbers_loses_its_formatting(spelled):
     assert item_ids([spelled, "7", "100000"]) == ["100000", "7"]
+
+
+@pytest.mark.parametrize("null", ["NULL", "\\N", "(not set)"])
+def test_an_exports_word_for_no_value_is_no_id(null):
+    assert item_ids(["1", null]) == ["1"]
+    with pytest.raises(LogError, match=r"row 2: the session .* is missing"):
+        read_clicks({"session": ["s", null], "item": [1, 2], "time": [1, 2]})
+
+
+def test_null_among_named_items_is_kept():
+    assert item_ids(["VOID", "NULL"]) == ["VOID", "NULL"]
+
+
+def test_a_list_of_items_is_not_one_item():
+    with pytest.raises(LogError, match=r"row 1: the item .* is a list"):
+        item_ids([[1, 2], [3]])
 
 
 def test_ids_with_points_for_thousands_get_a_note(write):
@@ -144,14 +173,20 @@ def dwell_of(values, name="dwell"):
         (["12,5", "1.250,25", "1,250"], [12.5, 1250.25, 1.25]),
         (["12.5", "1,250"], [12.5, 1250]),
         (["00:01:30", "2:05", "45 s", "1m30s"], [90, 125, 45, 90]),
+        (["0 days 00:00:30", "PT1M30S"], [30, 90]),
     ],
 )
 def test_dwell_spellings(values, seconds):
     np.testing.assert_array_equal(dwell_of(values), seconds)
 
 
-def test_dwell_in_milliseconds_by_its_name():
-    assert dwell_of([1500], "engagement_time_msec") == dwell_of([1500], "dwellMs") == [1.5]
+@pytest.mark.parametrize("name", ["engagement_time_msec", "dwellMs", "DWELLMS"])
+def test_dwell_in_milliseconds_by_its_name(name):
+    assert list(dwell_of([1500, "2 s", "1,250.0"], name)) == [1.5, 2, 1.25]
+
+
+def test_dwell_in_minutes_by_its_name():
+    assert dwell_of([1.5], "Time on page (min)") == [90]
 
 
 @pytest.mark.parametrize("value", ["1,250", "inf", "#DIV/0!"])

@@ -53,6 +53,7 @@ SPELLINGS = {
     "gzip, ragged": gzip.compress(CLEAN.replace("time", "time,remark").encode()),
     "JSON Lines": JSON_LINES,
     "JSON Lines, marked": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
+    "JSON Lines, comments": f"```json\n# Clicks\n{JSON_LINES}```\n",
     "JSON Lines, gzip": gzip.compress(JSON_LINES.encode()),
     "JSON Lines, utf-16": JSON_LINES.encode("utf-16"),
     "JSON array": json.dumps(RECORDS, indent=2),
@@ -80,6 +81,7 @@ def test_every_spelling_of_a_file_reads_the_same(write, rows, spelling):
         pl.LazyFrame,
         lambda columns: pl.DataFrame(columns).cast({"item": pl.Categorical}),
         pa.table,
+        lambda columns: pa.table(columns).to_reader(),
     ],
 )
 def test_tables_in_memory(rows, make):
@@ -115,6 +117,17 @@ def test_a_folder_or_glob_of_unlike_and_empty_files(write, rows, tmp_path):
         write("not a log", f"logs/{other}")
     catalog = write("item,title\n007,Bond\n", "logs/items.csv")
     assert rows(tmp_path / "logs", catalog=catalog) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [("session,item,time,dwell_ms", "one unit"), ("user,item,time,dwell", "--session or --user")],
+)
+def test_files_whose_columns_mean_different_things(write, tmp_path, header, message):
+    write("session,item,time,dwell\ns,a,1,3\n", "1.csv")
+    write(f"{header}\ns,b,2,3000\n", "2.csv")
+    with pytest.raises(LogError, match=message):
+        read_clicks(tmp_path)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

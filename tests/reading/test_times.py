@@ -46,6 +46,14 @@ IN_COLUMNS = [
     "Thu Mar 14 2024 16:30:00 GMT+0100 (Central European Standard Time)",
     "14/Mar/2024:08:30:00 -0700",
     "2024-03-14 16:30:00 +0100 CET",
+    "2024-03-14 16:30:00 Europe/Oslo",
+    "3/14/2024, 4:30:00 PM GMT+1",
+    "3/14/2024, 9:00:00 PM GMT+5:30",
+    "Thu Mar 14 15:30:00 +0000 2024",
+    "14-MAR-24 03.30.00.000000 PM",
+    "14.3.2024 15.30",
+    "2024年3月14日 15:30",
+    "45365.6458333333",
     "20240314153000",
     "1710430200,0",
     "1,710,430,200,000",
@@ -101,10 +109,22 @@ def test_a_zone_abbreviation_is_not_guessed():
         times_of(["2024-06-01 10:00:00 BST"])
 
 
-def test_a_spreadsheets_day_counts_are_not_taken_for_seconds():
+def test_a_short_year_that_may_come_first_is_not_guessed():
+    with pytest.raises(LogError, match=r"row 1: the year may.*'24-03-14 15:30'.*year-first"):
+        times_of(["24-03-14 15:30", "24-03-15 15:30"])
+    assert times_of(["24-03-14 15:30"], time_format="year-first") == [SECONDS]
+    assert times_of(["14-03-24 15:30", "15-03-24 15:30"])[0] == SECONDS
+
+
+def test_september_in_four_letters():
+    assert times_of(["1 Sept 2024"]) == times_of(["1 September 2024"]) == times_of(["2024-09-01"])
+
+
+def test_numbers_that_may_be_days_or_seconds_are_not_guessed():
     with pytest.raises(LogError, match="--time-format excel"):
-        times_of(["45365.6458333333"])
-    assert times_of(["45365.6458333333"], time_format="excel") == [SECONDS]
+        times_of(["45365", "45366.5"])
+    assert times_of(["45365"], time_format="excel") == times_of(["2024-03-14"])
+    assert times_of(["45365"], time_format="s") == [45365]
 
 
 def test_a_unit_a_pattern_and_a_zone():
@@ -123,8 +143,26 @@ def test_bad_time_options(options):
         times_of([1], **options)
 
 
-def test_date_and_clock_in_two_columns(write, rows):
-    assert rows(write("session,item,Date,Time\ns,a,3/14/2024,3:30 PM\n")) == [("s", "a", SECONDS)]
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Time", "3/14/2024,3:30 PM"),
+        ("Time", "14.03.2024,15.30"),
+        ("Time", "45365,0.6458333333"),
+        ("Time", "2024-03-14,1710430200"),
+        ("Hour", "2024-03-14,15:30"),
+        ("Hour", "2024-03-14 15:30,15"),
+    ],
+)
+def test_date_and_clock_in_two_columns(write, rows, name, cells):
+    assert rows(write(f"session,item,Date,{name}\ns,a,{cells}\n")) == [("s", "a", SECONDS)]
+
+
+def test_a_bare_number_beside_a_date_is_no_time_in_1970(write, rows):
+    path = write("session,item,date,time\ns,a,2024-03-14,153000\n")
+    with pytest.raises(LogError, match="'2024-03-14 153000'"):
+        rows(path)
+    assert rows(path, time_format="%Y-%m-%d %H%M%S") == [("s", "a", SECONDS)]
 
 
 def test_the_machines_zone_and_locale_change_nothing():

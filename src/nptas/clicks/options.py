@@ -29,7 +29,7 @@ class ReadOptions:
     idle: str = "30m"
     """The pause that ends a visitor's session."""
     time_format: str | None = None
-    """day-first, month-first, s, ms, us, ns, excel, or a pattern such as "%d.%m.%Y %H:%M"."""
+    """day-first, month-first, year-first, s, ms, us, ns, excel, or such as "%d.%m.%Y %H:%M"."""
     timezone: str = "UTC"
     """The zone of times that name none, such as Europe/Oslo."""
     encoding: str | None = None

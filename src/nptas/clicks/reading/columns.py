@@ -15,28 +15,40 @@ _ITEM_IDS = (
     " videoid listingid"
 )
 _ITEMS = "item article product sku skuid aid iid asin"
-_ADDRESSES = "url pageurl pagelocation pagepath pageid page path slug"
+_ADDRESSES = (
+    "url pageurl pagelocation pagepath pageurlpath pagepathandscreenclass pageid page path slug"
+)
+# How a dwell column's name may end, and how many of that unit make a second.
+DWELL_UNITS = {
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1000),
+    **dict.fromkeys(("min", "mins", "minutes"), 1 / 60),
+}
 _DWELL = " ".join(
     name + unit
     for name in ("dwell", "dwelltime", "activetime", "timeonpage", "timespent", "engagementtime")
-    for unit in ("", "s", "sec", "secs", "seconds", "ms", "msec", "millis", "milliseconds")
+    for unit in ("", "s", "sec", "secs", "seconds", *DWELL_UNITS)
 )
 
 LOG_NAMES: Names = {
-    "session": ("sessionid gasessionid visitid sessionkey", "session visit usersession sid"),
+    "session": (
+        "sessionid gasessionid visitid sessionkey domainsessionid",
+        "session visit usersession sid",
+    ),
     "user": (
-        "userpseudoid anonymousid",
+        "userpseudoid anonymousid domainuserid distinctid",
         "visitorid fullvisitorid userid clientid cookieid customerid",
         "visitor user customer uid",
     ),
     "item": (_ITEM_IDS, _ITEMS, _ADDRESSES),
     "time": (
         "timestamp eventtimestamp clicktimestamp eventtime clicktime time ts datetime clickedat"
-        " viewedat occurredat unixtime epoch timestampms timems tsms timestamputc timeutc",
-        "createdat created timeframe",
+        " viewedat occurredat unixtime epoch timestampms timems tsms timestamputc timeutc"
+        " eventtimeutc datetimeutc derivedtstamp datehourandminute datehourminute",
+        "createdat created timeframe collectortstamp",
         "date eventdate day",
     ),
     "date": ("date eventdate day",),
+    "clock": ("timeofday clocktime clock hour",),
     "dwell": (_DWELL,),
     "event-column": ("eventtype eventname event action interactiontype behaviortype", "type"),
 }
@@ -49,15 +61,15 @@ CONTEXT_NAMES: Names = {
     "referrer": ("referrertype referrerhostclass clickreferrertype", "referrer referer"),
 }
 CATALOG_NAMES: Names = {
-    "catalog-item": (_ITEM_IDS, "id", _ITEMS, _ADDRESSES),
+    "catalog-item": (_ITEM_IDS, "id", _ITEMS, _ADDRESSES, "handle"),
     "catalog-title": (
         "title headline",
-        "name itemname productname itemtitle articletitle producttitle movietitle",
+        "name itemname productname itemtitle articletitle producttitle movietitle posttitle",
     ),
     "catalog-published": (
         "published publishedat publishtime publishedtime publishdate publisheddate pubdate"
         " publicationdate datepublished",
-        "createdatts createdat created releasedate",
+        "createdatts createdat created releasedate postdate",
         "date timestamp time",
     ),
     "catalog-category": (

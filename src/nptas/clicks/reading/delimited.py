@@ -147,7 +147,8 @@ def _records(
 
 def _tidy(work: Workspace, file: File, layout: Layout) -> File:
     """A copy in standard CSV, all rows of one width. Other ways of quoting are tried in turn."""
-    layout = replace(layout, encoding=encoding_of(work, file, file.read()))
+    if not work.options.encoding:  # the first accent may come late
+        layout = replace(layout, encoding=encoding_of(work, file, file.read()))
     dialects: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
     if layout.separator == "\t":
         dialects.append({"quoting": csv.QUOTE_NONE})

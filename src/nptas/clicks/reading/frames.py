@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from nptas.clicks.reading.table import FLOAT_LIMITS, Table, typed_table
 from nptas.clicks.reading.workspace import Workspace
@@ -23,7 +24,9 @@ def frame_table(work: Workspace, frame: Any) -> Table:
         # Arrow has no type for these.
         wide = [name for name, kind in frame.schema.items() if str(kind).endswith("Int128")]
         frame = frame.cast(dict.fromkeys(wide, str)).to_arrow()
-    elif not hasattr(frame, "__arrow_c_stream__"):
+    elif hasattr(frame, "__arrow_c_stream__"):
+        frame = pa.table(frame)  # a stream can be read only once
+    else:
         raise LogError(
             f"A {type(frame).__name__} cannot be read: give a path, a dict of columns,"
             " or a pandas, Polars or Arrow table"

@@ -6,6 +6,7 @@ from decimal import Decimal
 _PADDING = " \0\t\r\n\xa0\u200b\ufeff"
 # For DuckDB: a column without such a value needs nothing from this module.
 MAY_BE_MARKED = (
+    r"^(NULL|\\N|\(not set\)|\[.*\])$|"
     r"^=|^[^!-~]|[^!-~]$|^-?[\d,. \x{a0}\x{202f}]*([^!-~]\d{3}|,\d+|\.(0+|\d{3})|[Ee]\+\d\d)$"
 )
 
@@ -20,6 +21,20 @@ def unwrapped(text: str) -> str:
     """Without padding, or the ="007" that keeps a spreadsheet from dropping zeros."""
     text = text.strip(_PADDING)
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text
+
+
+def without_nulls(ids: list[str], role: str) -> list[str]:
+    """Empty where an export has its word for no value. Among named items, NULL may be a name."""
+    nulls = {"\\N", "(not set)", "NULL"}
+    if role == "item" and "NULL" in ids:
+        others = (text for text in ids if text not in nulls)
+        if not all(map(_DIGITS_OR_NOTHING.fullmatch, others)):
+            nulls.remove("NULL")
+    return ["" if text in nulls else text for text in ids]
+
+
+def are_lists(ids: list[str]) -> bool:
+    return any(ids) and all(text[0] + text[-1] == "[]" for text in ids if text)
 
 
 def has_lost_digits(text: str) -> bool:

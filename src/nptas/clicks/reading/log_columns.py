@@ -11,7 +11,6 @@ from nptas.clicks.reading.workspace import Workspace
 CONTEXT_SEPARATOR = "\x1f"
 
 _YOOCHOOSE_ROW = re.compile(r"\d+,\d{4}-\d\d-\d\dT[\d:.]+Z,\d+,\w*(,\d*)?")
-_MILLISECONDS = re.compile(r"(?:[\W_]ms|[a-z]Ms|(?i:[\W_]ms|msec|millis|milliseconds))\W*$")
 
 
 def log_columns(work: Workspace, table: Table) -> tuple[dict[str, Column], dict[str, Column]]:
@@ -27,7 +26,9 @@ def log_columns(work: Workspace, table: Table) -> tuple[dict[str, Column], dict[
     table = replace(table, columns=columns)
     finder = Finder(table, LOG_NAMES)
     taken = {**_owners(finder, options), "item": item, **_time(finder, options)}
-    if dwell := finder.find("dwell", options.dwell):
+    dwell = finder.find("dwell", options.dwell)
+    # Google Analytics' engagement time is that before the event, not that spent on its item.
+    if dwell and (options.dwell or not dwell.name.startswith("event_params.")):
         taken["dwell"] = dwell
     if options.event or options.event_column:
         taken["event"] = finder.require("event-column", options.event_column)
@@ -45,7 +46,7 @@ def _owners(finder: Finder, options: ReadOptions) -> dict[str, Column]:
     if (options.session or not options.user) and (found := finder.find("session", options.session)):
         owners["session"] = found
     # Google Analytics' session id is the second at which it began, so visitors share it.
-    by_visitor = not owners or simplified(owners["session"].name) == "gasessionid"
+    by_visitor = not owners or simplified(owners["session"].name).endswith("gasessionid")
     if (options.user or by_visitor) and (found := finder.find("user", options.user)):
         owners["user"] = found
     if not owners:
@@ -56,6 +57,8 @@ def _owners(finder: Finder, options: ReadOptions) -> dict[str, Column]:
 def _time(finder: Finder, options: ReadOptions) -> dict[str, Column]:
     """The time column, and a column of dates that it may need."""
     time = finder.require("time", options.time)
+    if time in finder.fitting("date") and not options.time and (clocks := finder.fitting("clock")):
+        return {"time": clocks[0], "date": time}
     dates = [column for column in finder.fitting("date") if column != time]
     if dates and simplified(time.name) == "timeframe":  # Diginetica's milliseconds into the session
         return {"time": dates[0], "offset": time}
@@ -67,7 +70,3 @@ def _context(finder: Finder, options: ReadOptions) -> dict[str, Column]:
         named = (finder.require("context", name) for name in options.context)
         return {column.name: column for column in named}
     return {role: found[0] for role in CONTEXT_NAMES if (found := finder.fitting(role))}
-
-
-def in_milliseconds(column: Column) -> bool:
-    return bool(_MILLISECONDS.search(column.name))

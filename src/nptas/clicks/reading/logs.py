@@ -12,18 +12,19 @@ from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, Indices, Seconds, 
 from nptas.clicks.reading.catalogs import adressa_catalog, adressa_columns
 from nptas.clicks.reading.columns import CONTEXT_NAMES, LOG_NAMES, vocabulary
 from nptas.clicks.reading.delimited import Header
-from nptas.clicks.reading.dwell_column import read_dwell
+from nptas.clicks.reading.dwell_column import read_dwell, units_per_second
 from nptas.clicks.reading.files import is_path
-from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, in_milliseconds, log_columns
+from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, log_columns
 from nptas.clicks.reading.rows import Parts, Rows, Texts, is_blank
 from nptas.clicks.reading.sources import open_tables
 from nptas.clicks.reading.table import Column, Table
 from nptas.clicks.reading.time_column import read_times
 from nptas.clicks.reading.workspace import Workspace, literal
-from nptas.clicks.times import format_duration, parse_duration
+from nptas.clicks.times import EPOCH_UNITS, format_duration, parse_duration
 from nptas.errors import LogError
 
 _HOST = re.compile(r"^https?://([^/?#]*).*", re.DOTALL)
+_TIME_OF_DAY = r"^ *(\d\d?:\d\d|(\d\d?\.\d\d\.\d\d|\d\d?[.,]\d+|\d{1,6}) *$)"
 
 
 class Found(NamedTuple):
@@ -48,6 +49,7 @@ def find_parts(work: Workspace, source: Any, catalog_path: Path | None) -> Found
     parts = [(table, *log_columns(work, table)) for table in tables]
     if not parts:
         raise empty_log(work, source)
+    _check_alike([(table, taken) for table, taken, _ in parts])
     context_names = list(dict.fromkeys(name for _, _, context in parts for name in context))
     columns = {role: column for _, taken, _ in parts for role, column in taken.items()}
     return Found([_to_load(work, *part, context_names) for part in parts], columns, context_names)
@@ -61,7 +63,7 @@ def clicks_of(rows: Rows, found: Found) -> Clicks | None:
         _filter_events(rows)
     time = _times(rows)
     if "dwell" in columns:
-        dwell = read_dwell(rows) / (1000 if in_milliseconds(columns["dwell"]) else 1)
+        dwell = read_dwell(rows, columns["dwell"].name)
     else:
         dwell = np.full(len(time), np.nan if options.preset == "adressa" else UNTIL_NEXT_CLICK)
     context, contexts = _contexts(rows, found.context_names)
@@ -99,6 +101,25 @@ def empty_log(work: Workspace, source: Any) -> LogError:
     return LogError(" ".join([f"{name} is empty: it has no clicks.", *dropped]))
 
 
+def _check_alike(parts: Parts) -> None:
+    """All files share one way of making sessions, and one unit of dwell time."""
+    timed = [(table, taken["dwell"].name) for table, taken in parts if "dwell" in taken]
+    for table, name in timed:
+        if units_per_second(name) != units_per_second(timed[0][1]):
+            raise LogError(
+                f"{table.names[0]} has its dwell times in {name!r}, and {timed[0][0].names[0]}"
+                f" in {timed[0][1]!r}. Give them one unit."
+            )
+    for role in "session", "user":
+        tables = {role in taken: table for table, taken in parts}
+        if len(tables) > 1:
+            raise LogError(
+                f"{tables[True].names[0]} is read by its {role} column, but"
+                f" {tables[False].names[0]} is not. Name a column that all files have,"
+                " with --session or --user."
+            )
+
+
 def _to_load(
     work: Workspace,
     table: Table,
@@ -114,12 +135,23 @@ def _to_load(
         joined = f"concat_ws({literal(CONTEXT_SEPARATOR)}, {', '.join(values)})"
         columns["context"] = Column("context", joined)
     if date := columns.pop("date", None):
-        time, day = columns["time"].sql, f"regexp_replace({date.sql}, '[T ]00:00:00$', '')"
-        dated = rf"if(regexp_matches({time}, '^ *\d\d?:\d\d'), {day} || ' ' || {time}, {time})"
-        columns["time"] = columns["time"]._replace(sql=dated)
+        columns["time"] = columns["time"]._replace(sql=_dated(work, columns["time"].sql, date.sql))
     if work.options.preset == "adressa":
         columns |= adressa_columns(table)
     return table, columns
+
+
+def _dated(work: Workspace, time: str, date: str) -> str:
+    """A time of day goes with its date. So does a bare 1530, lest it pass for a time in 1970."""
+    if work.options.time_format in EPOCH_UNITS:
+        return time
+    day = f"regexp_replace({date}, '[T ]00:00:00$', '')"
+    days = " + ".join(f"try_cast(replace({sql}, ',', '.') AS DOUBLE)" for sql in (date, time))
+    return rf"""CASE
+        WHEN NOT regexp_matches({time}, '{_TIME_OF_DAY}') THEN {time}
+        WHEN regexp_matches({day}, ':|\d{{10}}') THEN {date}
+        WHEN {date} SIMILAR TO '\d{{5}}' AND {time} SIMILAR TO '0([.,]\d+)?' THEN ({days})::VARCHAR
+        ELSE {day} || ' ' || {time} END"""
 
 
 def _items(rows: Rows, columns: Mapping[str, Column]) -> tuple[Codes, Texts]:

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from nptas.clicks.log import Codes
 from nptas.clicks.reading.id_column import (
     MAY_BE_MARKED,
+    are_lists,
     as_integers,
     has_lost_digits,
     seem_grouped_by_points,
     unwrapped,
+    without_nulls,
 )
 from nptas.clicks.reading.sources import reading
 from nptas.clicks.reading.table import Column, Table
 from nptas.clicks.reading.workspace import Workspace, bad_row
+from nptas.errors import LogError
 
 Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
@@ -109,7 +112,15 @@ class Rows:
         marked = f"SELECT bool_or(regexp_matches(text, '{MAY_BE_MARKED}')) FROM texts"
         if not self.work.value(marked):
             return codes, texts
-        ids = list(map(unwrapped, texts))
+        ids = without_nulls(list(map(unwrapped, texts)), role)
+        if "NULL" in ids:
+            self.work.note(f"Took 'NULL' for an {role}'s id. If it means none, export it as empty.")
+        if role == "item" and are_lists(ids):
+            row = np.argmax(~is_blank(codes, texts))
+            raise LogError(
+                f"{self.place(row)}: the item {self.text(role, row)[:200]!r} is a list."
+                " Give each item a row of its own, as a data frame's `explode` does."
+            )
         self.reject(
             np.array(list(map(has_lost_digits, ids)))[codes],
             role,

@@ -17,13 +17,13 @@ import msgspec
 from nptas.clicks.reading.delimited import Header, Layout, delimited_table, find_layout
 from nptas.clicks.reading.files import File, is_path, list_files
 from nptas.clicks.reading.frames import cell_text, frame_table
-from nptas.clicks.reading.table import Table, scan_files, typed_table, with_text_leaves
+from nptas.clicks.reading.table import KEY_SAMPLE, Table, scan_files, typed_table, with_text_leaves
 from nptas.clicks.reading.text import encoding_of
 from nptas.clicks.reading.workspace import Workspace, bad_row, first_line, literal
 from nptas.errors import LogError
 
+_REMARK = re.compile(rb"(?m)^(?:#|//|```).*")
 _JSON_START = re.compile(rb'(\xef\xbb\xbf|\xff\xfe)?\s*(\[\s*)?\{\s*["}]')
-_JSON_SAMPLE = 100_000  # lines in which to look for keys
 
 
 def open_tables(
@@ -67,7 +67,7 @@ def _classify(
             top = head.partition(b"\n")[0]
             if head.startswith(b"PAR1"):
                 yield "parquet", file
-            elif _JSON_START.match(head[:999].replace(b"\0", b"")):
+            elif _JSON_START.match(_REMARK.sub(b"", head[:999].replace(b"\0", b""))):
                 yield "json", file
             elif head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
                 yield from _sheets(work, file, header)
@@ -102,26 +102,26 @@ def _json(work: Workspace, files: Sequence[File], tidy: bool = False) -> Table:
 
     every_key = "map_inference_threshold = -1, field_appearance_threshold = 0, records = true"
     try:
-        sample = work.db.sql(f"FROM {scan(f'{every_key}, sample_size = {_JSON_SAMPLE}')}")
+        sample = work.db.sql(f"FROM {scan(f'{every_key}, sample_size = {KEY_SAMPLE}')}")
+        types = dict(zip(sample.columns, map(with_text_leaves, sample.types), strict=True))
+        names = [file.name for file in files]
+        table = typed_table(work, names, scan(f"columns = {literal(types)}"))
     except duckdb.Error:
         if tidy:
             raise
         return tidied()
-    types = dict(zip(sample.columns, map(with_text_leaves, sample.types), strict=True))
-    table = typed_table(work, [file.name for file in files], scan(f"columns = {literal(types)}"))
     return replace(table, row_number=row_number, tidied=None if tidy else tidied)
 
 
 def _tidy_json(work: Workspace, file: File) -> File:
-    """A copy in plain UTF-8, without the broken lines if they may be skipped."""
-    copy, head = work.new_file(), file.head()
-    encoding = encoding_of(work, file, file.read())
-    whole_document = head.decode(encoding, "replace").lstrip("\ufeff \r\n").startswith("[")
+    """A copy in plain UTF-8, without comments, or broken lines if they may be skipped."""
+    copy, encoding, start = work.new_file(), encoding_of(work, file, file.read()), b""
     lines = io.TextIOWrapper(file.open(), encoding, "surrogateescape")
     with lines, copy.open("wb") as stream:
         for number, text in enumerate(lines, 1):
-            line = text.removeprefix("\ufeff").encode(errors="surrogateescape")
-            if whole_document or not line.strip() or _is_json_object(line):
+            line = _REMARK.sub(b"", text.removeprefix("\ufeff").encode(errors="surrogateescape"))
+            start = start or line.strip()[:1]
+            if start == b"[" or not line.strip() or _is_json_object(line):
                 stream.write(line)
             elif work.options.skip_bad_rows:
                 work.drop(1, "of broken JSON")

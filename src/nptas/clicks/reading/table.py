@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from nptas.clicks.reading.workspace import Workspace, identifier, literal
 
+KEY_SAMPLE = 100_000  # rows in which to look for keys
 LIST_TYPES = ("list", "array")
 # Past these sizes a float has lost digits. It is spelled with an exponent and these many decimals,
 # by which a column of ids knows to refuse it.
@@ -40,7 +41,32 @@ def scan_files(function: str, paths: Iterable[Path], settings: str = "") -> str:
 
 def typed_table(work: Workspace, names: Sequence[str], scan: str) -> Table:
     relation = work.db.sql(f"FROM {scan}")
-    return Table(names, scan, list(flatten(zip(relation.columns, relation.types, strict=True))))
+    columns: list[Column] = []
+    for field, kind in zip(relation.columns, relation.types, strict=True):
+        columns += _parameters(work, scan, field, kind) or flatten([(field, kind)])
+    return Table(names, scan, columns)
+
+
+def _parameters(work: Workspace, scan: str, field: str, kind: Any) -> list[Column]:
+    """A column for each key in a list of keys and values, such as Google Analytics exports."""
+    element = kind.children[0][1] if kind.id == "list" else None
+    members = dict(element.children) if element is not None and element.id == "struct" else {}
+    if members.keys() != {"key", "value"}:
+        return []
+    pairs = f"source.{identifier(field)}"
+    keys = work.db.sql(
+        f"SELECT DISTINCT unnest({pairs}).key::VARCHAR FROM (FROM {scan} LIMIT {KEY_SAMPLE}) source"
+    )
+    # The value has a field for each type, of which one is filled.
+    fields = flatten([("value", members["value"])], Column("", "pair"))
+    value = f"coalesce({', '.join(column.sql for column in fields)})"
+    return [
+        Column(
+            f"{field}.{key}",
+            f"[{value} FOR pair IN {pairs} IF pair.key::VARCHAR = {literal(key)}][1]",
+        )
+        for key in sorted(key for (key,) in keys.fetchall() if key)
+    ]
 
 
 def flatten(fields: Iterable[tuple[str, Any]], parent: Column | None = None) -> Iterator[Column]:

@@ -12,7 +12,7 @@ def encoding_of(work: Workspace, file: File, content: bytes) -> str:
         return work.options.encoding
     # Ids are not prose, so the library gets next to nothing to judge by language.
     match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=1
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=99
     ).best()
     if match is None:
         raise not_text(file)

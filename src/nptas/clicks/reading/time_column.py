@@ -9,20 +9,26 @@ from nptas.clicks.reading.workspace import first_line, literal
 from nptas.clicks.times import EPOCH_UNITS
 from nptas.errors import LogError
 
-_ORDERS = {"day-first": "%d %m", "month-first": "%m %d"}
+# With spaces for punctuation. %Y would take "24" for the year 24, so %y comes first.
+_ORDERS = {
+    "day-first": ["%d %m %y", "%d %m %Y"],
+    "month-first": ["%m %d %y", "%m %d %Y"],
+    "year-first": ["%y %m %d"],
+}
 _LAST_TIME = 253_402_300_799  # the end of the year 9999
 _EXCEL_1970 = 25_569
 _EXCEL_DAYS = 36_526, 54_789  # the years 2000 to 2049
-_PLAIN_ISO = r"\d{4}-\d\d-\d\d([T ][\d:.]+([+-][\d:]+|Z| UTC)?)?"
+_PLAIN_ISO = r"\d{4}-\d\d-\d\d([T ][\d:.]+([+-][\d:]+|Z| UTC| [A-Z]\w+/[\w/-]+)?)?"
 _COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(T?[0-2]\d[0-5]\d([0-5]\d)?Z?)?"
 _COMPACT_FORMATS = ["%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%d%H%M"]
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?(.+?)"
-    r"(?:(?:[ ,T:_-]|at)+(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)?[ \x{a0}\x{202f}]*(?:([ap])\.?m\.?)?"
-    r" *(z|utc|gmt)? *(?:([+-]\d\d(?::?\d\d)?)(?: [a-z]+| \(.*\)|\[.*\])?)?)?$"
+    r"(?:(?:[ ,T:_-]|at)+(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?"
+    r"[ \x{a0}\x{202f}]*(?:([ap])\.?m\.?)?"
+    r" *(z|utc|gmt)? *(?:([+-]\d\d?(?::?\d\d)?)(?: [a-z]+| \(.*\)|\[.*\])?)?( \d{4})?)?$"
 )
-_PART_NAMES = ["date", "hour", "minute", "second", "half", "utc", "shift"]
-# With spaces for punctuation. %Y would take "24" for the year 24, so %y comes first.
+_PART_NAMES = ["date", "hour", "minute", "second", "half", "utc", "shift", "late_year"]
+_BETWEEN_WORDS = r"(?i)(\d)(?:st|nd|rd|th|年|月|日)|(sep)t\b|[^\pL\d]+"
 _YEAR_FIRST = literal(["%Y %m %d", "%Y %b %d"])
 _NAMED_MONTHS = [
     f"{day_and_month} {year}"
@@ -70,15 +76,18 @@ def _numbers(rows: Rows, role: str, wanted: Mask, text: str = "") -> Seconds:
     low = np.fmin.reduce(numbers, where=wanted, initial=np.inf)
     high = np.fmax.reduce(numbers, where=wanted, initial=-np.inf)
     like_days = _EXCEL_DAYS[0] <= low <= high <= _EXCEL_DAYS[1]
-    if time_format == "excel" or (like_days and role == "published"):
+    if like_days and time_format != "excel" and role != "published":
+        # They could be seconds too, but those seldom come finer than a thousandth.
+        if not (np.abs(numbers - numbers.round(3))[wanted] > 1e-7).any():
+            row = np.argmax(wanted & (numbers == low))
+            raise LogError(
+                f"{rows.place(row)}: the time {rows.text(role, row)!r} may be a spreadsheet's"
+                " count of days, or seconds. Give --time-format excel or --time-format s."
+            )
+        rows.work.note("Read the times as a spreadsheet's count of days (see --time-format).")
+    if like_days or time_format == "excel":
         micros = f"round((try_cast({text} AS DOUBLE) - {_EXCEL_1970}) * 864e5) * 1000"
         return rows.numbers(_seconds(f"try(make_timestamp(({micros})::BIGINT))"))
-    if like_days:
-        row = np.argmax(wanted & (numbers == low))
-        doubt = f"the time {rows.text(role, row)!r} looks like a spreadsheet's count of days"
-        if (numbers[wanted] % 1 > 0).any():
-            raise LogError(f"{rows.place(row)}: {doubt}. Give --time-format excel or s.")
-        rows.work.note(f"Read the times as seconds, though {doubt} (see --time-format).")
     if role == "published" and 1800 <= low <= high <= 2100:
         return rows.numbers(_seconds(f"try_strptime({role}, '%Y')"))
     if any(19 * 10**zeros < low <= high < 21 * 10**zeros for zeros in (6, 10, 12)):
@@ -123,26 +132,30 @@ def _written_dates(rows: Rows, role: str, wanted: Mask) -> Seconds:
     """Each distinct date is parsed once, then put before its clock time in ISO form."""
     work = rows.work
     parts = f"regexp_extract(trim({role}), '{_PARTS}', {literal(_PART_NAMES)})"
-    work.db.execute(f"CREATE TABLE parts AS SELECT unnest({parts}) FROM raw")
-    words = r"trim(regexp_replace(date, '(?i)(\d)(?:st|nd|rd|th)|[^\pL\d]+', '\1 ', 'g'))"
+    work.db.execute(
+        "CREATE TABLE parts AS SELECT * REPLACE (date || late_year AS date)"
+        f" FROM (SELECT unnest({parts}) FROM raw)"
+    )
+    words = rf"regexp_replace(date, '{_BETWEEN_WORDS}', '\1\2 ', 'g')"
     readings = ", ".join(
         f"""CASE WHEN words SIMILAR TO '\\d{{4}} .*' THEN try_strptime(words, {_YEAR_FIRST})
-            ELSE try_strptime(words, {literal([f"{pattern} %y", f"{pattern} %Y", *_NAMED_MONTHS])})
+            ELSE try_strptime(words, {literal([*patterns, *_NAMED_MONTHS])})
             END::DATE AS "{order}" """
-        for order, pattern in _ORDERS.items()
+        for order, patterns in _ORDERS.items()
     )
     work.db.execute(
         f"CREATE TABLE dates AS SELECT date, {readings}"
-        f" FROM (SELECT date, {words} AS words FROM (SELECT DISTINCT date FROM parts))"
+        f" FROM (SELECT date, trim({words}) AS words FROM (SELECT DISTINCT date FROM parts))"
     )
     order = work.options.time_format
     if order not in _ORDERS:
         order = _only_order(rows, role)
     hour = """CASE WHEN hour = '' THEN 0 WHEN half = '' THEN hour::INT
         WHEN hour::INT <= 12 THEN hour::INT % 12 + if(lower(half) = 'p', 12, 0) END"""
+    shift = r"regexp_replace(shift, '^(.)(\d(:|$))', '\10\2')"  # +1 as +01
     iso = f""""{order}" || ' ' || ({hour}) || ':' || if(minute = '', '00', minute)
-        || if(second = '', ':00', replace(second, ',', '.'))
-        || if(shift = '' AND utc != '', 'Z', shift)"""
+        || ':' || if(second = '', '00', replace(second, ',', '.'))
+        || if(shift = '' AND utc != '', 'Z', {shift})"""
     row, found = work.arrays(
         f"SELECT parts.rowid, coalesce({_seconds(iso)}, 'nan') FROM parts JOIN dates USING (date)"
     )
@@ -157,6 +170,7 @@ def _only_order(rows: Rows, role: str) -> str:
     lead = work.value('SELECT count("day-first") - count("month-first") FROM dates')
     if lead:
         order = "day-first" if lead > 0 else "month-first"
+        _doubt_short_years(rows, role, order)
         work.note(f"Read the dates as {order}.")
         return order
     differing = '"day-first" IS DISTINCT FROM "month-first"'
@@ -169,3 +183,20 @@ def _only_order(rows: Rows, role: str) -> str:
             " Give --time-format day-first or --time-format month-first."
         )
     return "day-first"
+
+
+def _doubt_short_years(rows: Rows, role: str, order: str) -> None:
+    """24-03-14 and 24-03-15 are more likely two days in a row than a year apart."""
+    year_first = '"year-first"'
+    spans = [f"max({date}) - min({date})" for date in (year_first, f'"{order}"')]
+    if role == "time" and rows.work.value(
+        f"SELECT count({year_first}) = count(*) AND {spans[0]} < {spans[1]}"
+        f' FROM dates WHERE "{order}" IS NOT NULL'
+    ):
+        row = rows.work.value(
+            f'SELECT min(parts.rowid) FROM parts JOIN dates USING (date) WHERE "{order}" NOT NULL'
+        )
+        raise LogError(
+            f"{rows.place(row)}: the year may come first or last in {rows.text(role, row)!r}."
+            f" Give --time-format year-first or --time-format {order}."
+        )
