@@ -28,10 +28,17 @@ COLUMNS = {
         "id;title;category;created\n007;Bond, again;film;\n7;;;\n007;;spies;1710374400000\n",
         "item_id:token;title:token_seq;class:token_seq;date:float\n"
         f"007;Bond, again;film spies;{DAY}\n7;;;\n",
+        "ID;post_title;categories;post_date\n007;Bond, again;{film,spies};2024-03-14\n"
+        "7;NULL;NULL;0000-00-00 00:00:00\n",
+        "id;title;category_id;category_name;date\n007;Bond, again;1|2;film|spies;45365\n7\n",
+        f"```\nid;title;tags;date\n007;Bond, again;film|spies;{DAY}\n7\nExported today\n```\n",
+        pd.DataFrame(COLUMNS | {"categories": [[{"name": "film"}, {"name": "spies"}], []]}).to_json(
+            orient="records"
+        ),
         pd.DataFrame(COLUMNS).to_json(orient="records", lines=True),
         pd.DataFrame(COLUMNS).to_parquet(),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_files(write, text):
     assert read_catalog(write(text)) == ITEMS
@@ -50,6 +57,11 @@ def test_a_comma_is_part_of_a_single_category():
 def test_an_authors_name_is_no_title(write):
     catalog = read_catalog(write('{"id": 1, "author": {"name": "N"}, "tags": ["a"]}'))
     assert catalog == {"1": Item(None, ("a",))}
+
+
+def test_a_shops_published_flag_is_no_time():
+    catalog = read_catalog({"id": [1, 2], "name": ["a", "b"], "Published": ["1", "TRUE"]})
+    assert catalog == {"1": Item("a"), "2": Item("b")}
 
 
 def test_a_year_alone_is_its_first_day():
