@@ -7,6 +7,7 @@ from nptas.serving.state.journal import JournalError
 from nptas.serving.web.schemas import Problem
 
 EXPECTED = (NptasError, msgspec.MsgspecError, UnicodeError, RecursionError)
+_BEFORE_THE_BODY = (401, 403, 404, 405, 413)
 
 
 class RefusalError(NptasError):
@@ -22,6 +23,8 @@ def answer_to(error: Exception) -> tuple[int, dict[str, str], bytes]:
         status = error.status
         if status == 401:
             headers["www-authenticate"] = "Bearer"
+        if status in _BEFORE_THE_BODY:  # Granian may hang up, and the next request would be lost
+            headers["connection"] = "close"
     elif isinstance(error, JournalError):
         status, headers["retry-after"] = 503, "1"
         # The cause names paths and hosts, so it is for the log and the status page.
