@@ -93,6 +93,14 @@ def at_least(buffer: Record, dtype: Any, size: int) -> Rows:
 
 
 @inlined
+def reserve(buffer: Record, dtype: Any, size: int) -> None:
+    """Allocate for `size` rows at once, rather than in many small steps."""
+    width = rows(buffer, dtype).itemsize
+    if size > buffer.size:
+        _refit(buffer, width, size * width)
+
+
+@inlined
 def assign(buffer: Record, dtype: Any, values: Rows) -> None:
     buffer.size = 0
     target = extend(buffer, dtype, len(values))

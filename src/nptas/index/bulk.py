@@ -1,24 +1,24 @@
-"""Whole indexes: setting one up, filling it, reading it out and freeing it."""
+"""Whole indexes: setting one up, reading it out and freeing it."""
 
 import numpy as np
 
-from nptas.index.batches import Columns, Names, name_at
+from nptas.index.batches import Columns, Names
 from nptas.index.buffers import BUFFER, FLOAT64, extend, release, rows
-from nptas.index.clock import tick
 from nptas.index.jit import Record, Rows, entry
 from nptas.index.layout import (
     BLOCK,
-    EVENT,
     FACTS,
     ITEM,
     LONGEST_SESSION,
     NAME_SHARD,
     NAME_SHARDS,
 )
-from nptas.index.names import open_session
-from nptas.index.pages import clicks_of, drop_first_page, name_of, session_at
-from nptas.index.postings import post
-from nptas.index.updates import expire, store_click
+from nptas.index.pages import (
+    clicks_of,
+    drop_first_page,
+    name_of,
+    session_at,
+)
 from nptas.index.weights import distance_weight
 
 
@@ -28,32 +28,6 @@ def set_up(index: Record) -> None:
     by_distance = extend(index.distance_weights, FLOAT64, 2 * LONGEST_SESSION + BLOCK)
     for at in range(len(by_distance)):
         by_distance[at] = distance_weight(index.method, abs(at - LONGEST_SESSION))
-
-
-@entry
-def run_clock(clock: Record, session: Rows, time: Rows) -> Rows:
-    """Each click's lead on the clock. Sessions are numbered in order of first appearance."""
-    lead, opened = np.empty(len(time), np.float32), 0
-    for at in range(len(time)):
-        opens = session[at] == opened
-        lead[at] = tick(clock, time[at], opens)
-        opened += opens
-    return lead
-
-
-@entry
-def load(index: Record, names: Names, bounds: Rows, order: Rows, columns: Columns) -> None:
-    """Add new sessions, each with the rows `order[bounds[n]:bounds[n + 1]]` of the columns."""
-    events = np.empty(1, EVENT)
-    for number in range(len(bounds) - 1):
-        place = open_session(index, name_at(names, number), columns.time[order[bounds[number]]])
-        for at in range(bounds[number], bounds[number + 1]):
-            source, event = order[at], events[0]
-            event.item, event.context = columns.item[source], columns.context[source]
-            event.time, event.dwell = columns.time[source], columns.dwell[source]
-            store_click(index, place, event, np.float64(columns.lead[source]))
-        post(index, place)
-        expire(index, index.clicks)
 
 
 @entry

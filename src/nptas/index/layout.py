@@ -51,7 +51,8 @@ ITEM = np.dtype(
         ("heat", "f8"),  # log of the sum of exp(time / trending_scale) over its counted clicks
         ("counted", "i4"),
         ("sessions", "i4"),
-        ("heap_position", "i8"),
+        ("heap_position", "i4"),
+        ("ranked", "i4"),  # whether it is in the heap
     ]
 )
 
@@ -127,6 +128,7 @@ INDEX = np.dtype(
         ("end", "i8"),  # the next new session's place
         ("sessions", "i8"),
         ("clicks", "i8"),
+        ("loading", "i8"),  # the trending heap is built afterwards
         ("hash_seed", "u8"),
         ("category_count", "i8"),
         ("any_expiry", "i8"),  # whether some item is hidden or has an expiry time

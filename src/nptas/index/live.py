@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nptas.index import bulk, entries
+from nptas.index import bulk, entries, loading
 from nptas.index.batches import Columns, Names, Queries, Updates, encode_name
 from nptas.index.jit import Record, Rows
 from nptas.index.layout import CLOCK, INDEX, NO_SESSION, PLAIN_METHOD
@@ -84,15 +84,15 @@ class LiveIndex:
     def fit(self, names: Names, bounds: Rows, order: Rows, session: Rows, columns: Columns) -> None:
         """Fill an empty index from columns in time order; their `lead` is worked out here."""
         with self.writing():
-            lead = bulk.run_clock(self.state["clock"], session, columns.time)
-            bulk.load(self.state, names, bounds, order, columns._replace(lead=lead))
+            lead = loading.run_clock(self.state["clock"], session, columns.time)
+            loading.load(self.state, names, bounds, order, columns._replace(lead=lead))
 
     def restore(self, contents: Contents) -> None:
         """Fill an empty index from another's `contents`."""
         with self.writing():
             self.state["clock"] = np.array(contents.clock, CLOCK)
             order = np.arange(len(contents.columns.time))
-            bulk.load(self.state, contents.names, contents.bounds, order, contents.columns)
+            loading.load(self.state, contents.names, contents.bounds, order, contents.columns)
 
     def set_network(self, network: Rows) -> None:
         with self.writing():

@@ -9,7 +9,7 @@ import numpy as np
 from nptas.index.buffers import extend, release, row, rows
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import NAME_SHARD, NAME_SHARDS, NAME_SLOT, NO_SESSION
-from nptas.index.pages import add_session, name_of, place_of, serial_of
+from nptas.index.pages import name_of, place_of, serial_of
 
 ERASED = 0xFF  # occurs in no UTF-8 text
 
@@ -30,15 +30,15 @@ def find_session(index: Record, name: Rows) -> int:
 
 
 @kernel
-def open_session(index: Record, name: Rows, start: float) -> int:
-    """Add a session under a name that is not in use."""
-    number, code = _hash(index, name)
-    shard = row(index.name_shards, NAME_SHARD, number)
-    if 4 * shard.used >= 3 * shard.slots.size:
-        _rebuild(index, shard)
-    place = add_session(index, name, start)
-    _put(shard, code, serial_of(index, place))
-    return place
+def enter_names(index: Record, begin: int) -> None:
+    """Make the sessions from a place on findable. Their names must not be in use."""
+    each = (index.end - begin) // NAME_SHARDS
+    for place in range(begin, index.end):
+        number, code = _hash(index, name_of(index, place))
+        shard = row(index.name_shards, NAME_SHARD, number)
+        if 4 * shard.used >= 3 * shard.slots.size:
+            _rebuild(index, shard, each)
+        _put(shard, code, serial_of(index, place))
 
 
 @kernel
@@ -80,7 +80,7 @@ def _put(shard: Record, code: int, serial: np.uint32) -> None:
 
 
 @kernel
-def _rebuild(index: Record, shard: Record) -> None:
+def _rebuild(index: Record, shard: Record, expected: int) -> None:
     kept = np.empty(shard.used, NAME_SLOT)
     count = 0
     for slot in rows(shard.slots, NAME_SLOT):
@@ -88,7 +88,7 @@ def _rebuild(index: Record, shard: Record) -> None:
             kept[count] = slot
             count += 1
     size = 16
-    while size < 2 * count:
+    while size < 2 * count or 3 * size < 4 * expected:
         size *= 2
     release(shard.slots)
     extend(shard.slots, NAME_SLOT, size)

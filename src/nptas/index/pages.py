@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from nptas.index.buffers import BYTE, INT32, extend, insert, release, remove, row, rows, span
+from nptas.index.buffers import (
+    BYTE,
+    INT32,
+    extend,
+    insert,
+    release,
+    remove,
+    reserve,
+    row,
+    rows,
+    span,
+)
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import BLOCK, CLICK, PAGE, PAGE_BITS, PAGE_SESSIONS, SESSION
 
@@ -65,6 +76,15 @@ def add_session(index: Record, name: Rows, start: float) -> int:
     index.end += 1
     index.sessions += 1
     return place
+
+
+@inlined
+def reserve_page(index: Record, place: int, clicks: int, letters: int) -> None:
+    page = _page(index, place)
+    reserve(page.clicks, CLICK, clicks + BLOCK)
+    reserve(page.names, BYTE, letters)
+    reserve(page.sessions, SESSION, PAGE_SESSIONS + 1)
+    reserve(page.name_begins, INT32, PAGE_SESSIONS + 1)
 
 
 @inlined

@@ -26,18 +26,28 @@ def log_add(total: float, term: float, sign: int) -> float:
     return total + math.log(max(1.0 - math.exp(term - total), _NEGLIGIBLE))
 
 
-@kernel
+@inlined
 def count_click(index: Record, code: int, time: float, sign: int) -> None:
     """Count a click on an item, or take it back with a sign of -1."""
     item = row(index.items, ITEM, code)
     term = time / index.method.trending_scale
-    if item.counted == 0:
-        item.heat, item.heap_position = term, index.trends.size
-        extend(index.trends, TREND, 1)
-    else:
-        item.heat = log_add(item.heat, term, sign)
+    item.heat = term if item.counted == 0 else log_add(item.heat, term, sign)
     item.counted += sign
-    if item.counted > 0:
+    if not index.loading:
+        rank_item(index, code)
+
+
+@kernel
+def rank_item(index: Record, code: int) -> None:
+    """Move an item to where its heat belongs in the heap, into the heap, or out of it."""
+    item = row(index.items, ITEM, code)
+    if not item.ranked:
+        if item.counted == 0:
+            return
+        item.heap_position = index.trends.size
+        extend(index.trends, TREND, 1)
+    item.ranked = item.counted > 0
+    if item.ranked:
         _settle(index, item.heap_position, _rounded(item.heat), code)
         return
     last = row(index.trends, TREND, index.trends.size - 1)

@@ -6,8 +6,15 @@ from nptas.index.buffers import INT32, at_least, extend, row
 from nptas.index.clock import tick
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import FACTS, ITEM, LONGEST_SESSION, NO_SESSION, PAGE_SESSIONS, TRIM
-from nptas.index.names import erase_name, find_session, open_session
-from nptas.index.pages import clicks_of, drop_first_page, resize_session, session_at, set_start
+from nptas.index.names import enter_names, erase_name, find_session
+from nptas.index.pages import (
+    add_session,
+    clicks_of,
+    drop_first_page,
+    resize_session,
+    session_at,
+    set_start,
+)
 from nptas.index.postings import post, unpost
 from nptas.index.ranker.activity import count_activity, reserve_counters
 from nptas.index.trending import count_click
@@ -37,15 +44,16 @@ def apply_event(index: Record, name: Rows, event: Record, dwell_only: bool) -> b
         return place != NO_SESSION and _set_dwell(index, place, event)
     lead = tick(index.clock, event.time, place == NO_SESSION)
     if place == NO_SESSION:
-        place = open_session(index, name, event.time)
-    store_click(index, place, event, lead)
+        place = add_session(index, name, event.time)
+        enter_names(index, place)
+    _store_click(index, place, event, lead)
     post(index, place)
     expire(index, np.int64(EXPIRY_STEP))
     return True
 
 
 @kernel
-def store_click(index: Record, place: int, event: Record, lead: float) -> None:
+def _store_click(index: Record, place: int, event: Record, lead: float) -> None:
     """Put a click into its session and count it. The caller then posts the session."""
     reserve_items(index, event.item + 1)
     if len(clicks_of(index, place)) == LONGEST_SESSION:
@@ -55,14 +63,14 @@ def store_click(index: Record, place: int, event: Record, lead: float) -> None:
     position = len(clicks)
     while position > 0 and clicks[position - 1].offset > offset:
         position -= 1
-    _tally(index, place, position, np.int64(-1))  # a late click changes what follows it
+    tally(index, place, position, np.int64(-1))  # a late click changes what follows it
     resize_session(index, place, position, np.int64(1))
     click = clicks_of(index, place)[position]
     click.item, click.context, click.dwell = event.item, event.context, event.dwell
     click.offset, click.lead = offset, lead
     if offset < 0:
         _restart(index, place, event.time)
-    _tally(index, place, position, np.int64(1))
+    tally(index, place, position, np.int64(1))
 
 
 @inlined
@@ -116,12 +124,12 @@ def counted_time(index: Record, place: int, click: Record) -> float:
 @kernel
 def _drop_oldest(index: Record, place: int, count: int) -> None:
     unpost(index, place)
-    _tally(index, place, np.int64(0), np.int64(-1))
+    tally(index, place, np.int64(0), np.int64(-1))
     resize_session(index, place, np.int64(0), -count)
     clicks = clicks_of(index, place)
     if len(clicks) > 0:
         _restart(index, place, session_at(index, place).start + clicks[0].offset)
-        _tally(index, place, np.int64(0), np.int64(1))
+        tally(index, place, np.int64(0), np.int64(1))
 
 
 @kernel
@@ -135,7 +143,7 @@ def _restart(index: Record, place: int, start: float) -> None:
 
 
 @kernel
-def _tally(index: Record, place: int, begin: int, sign: int) -> None:
+def tally(index: Record, place: int, begin: int, sign: int) -> None:
     """Add a session's clicks from `begin` on to the per-item counters, or take them back."""
     clicks = clicks_of(index, place)
     for position in range(begin, len(clicks)):

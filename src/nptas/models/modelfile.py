@@ -131,6 +131,7 @@ def _check(held: Holdings) -> None:
         and (np.diff(names.bounds) > 0).all()
         and ((columns.item >= 0) & (columns.item < len(held.item_ids))).all()
         and ((columns.context >= 0) & (columns.context < len(held.contexts))).all()
+        and not np.isinf(columns.dwell).any()
         and all(np.isfinite(values).all() for values in (columns.time, columns.lead, clock))
     )
     if not sound:

@@ -69,7 +69,7 @@ def decays(age: float) -> tuple[float, float, float, float, float]:
     long = _fourth_power(longest * longest)
     middle = _fourth_power(long)
     short = _fourth_power(middle)
-    return _fourth_power(short), short, middle, long, longest
+    return _fourth_power(short), short, middle, long, longest * (longest > 1e-16)
 
 
 @inlined
@@ -96,6 +96,13 @@ def count_activity(
         if position > 0:
             source = as_trait(clicks[position - 1].item)
             _add_traits(profile_of(index.sources, item), source, amount)
+
+
+@inlined
+def expect_click(index: Record, item: int, time: float) -> None:
+    """Date empty counters by their latest click to come, so that no click has to age them."""
+    for activity in (activity_of(index, item), activity_of(index, SITE)):
+        activity.time = max(activity.time, time) if activity.time != 0 else time
 
 
 @inlined
