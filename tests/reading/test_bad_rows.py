@@ -60,3 +60,22 @@ def test_json_lines_whose_keys_change(write):
     clicks = read_clicks(write(JSON + '{"Session": "s", "Item": "b", "Time": 2}\n{"other": 1}'))
     assert clicks.item_ids == ["a", "b"]
     assert clicks.dropped == {"without an item": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("session,item,time\ns,a,24-03-14 10:00\ns,b,24-03-14 10:01\n", "year may come first"),
+        ("session,item,time\ns,a,45365.5\ns,b,0\n", "count of days"),
+        ("session,item,time,created_at\ns,a,120.5,2024-03-14\n", "may hold durations"),
+        ("session_id,item,time\n1710430200000,a,1\n-1,b,2\n", "row 3: the session"),
+    ],
+)
+def test_what_could_be_misread_stops_the_run(write, text, cause):
+    with pytest.raises(LogError, match=cause):
+        read_clicks(write(text))
+
+
+def test_a_short_row_is_noted(write):
+    clicks = read_clicks(write("session,time,item,section\ns,1,a,news\ns,2,sport\n"))
+    assert any("row 3, has 3 of 4" in note for note in clicks.notes)

@@ -6,10 +6,9 @@ import msgspec
 import numpy as np
 
 from nptas.clicks.log import Clicks, Indices, Seconds
-from nptas.clicks.times import format_duration, format_time
+from nptas.clicks.times import WEB_BEGAN, format_duration, format_time
 
 _DAY = 86_400
-_WEB_BEGAN = 631_152_000  # 1990
 _MOST_CLICKS_OF_A_PERSON = 500
 
 
@@ -88,7 +87,7 @@ def _dominant_gap(clicks: Clicks, dwell: Seconds) -> Iterator[str]:
 
 
 def _stray_dates(time: Seconds) -> Iterator[str]:
-    if time[-1] < _WEB_BEGAN:
+    if time[-1] < WEB_BEGAN:
         yield "Every time is before 1990. If the times are not seconds, give --time-format."
     if len(time) < 5:
         return

@@ -11,6 +11,7 @@ from nptas.errors import NptasError
 # Each unit of a Unix time: how many make a second, and the size below which a number is taken to
 # be in it. The sizes tell the units apart for any time from 1974 on.
 EPOCH_UNITS = {"s": (1, 1e11), "ms": (1e3, 1e14), "us": (1e6, 1e17), "ns": (1e9, 1e20)}
+WEB_BEGAN = 631_152_000  # 1990
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}

@@ -19,6 +19,7 @@ from nptas.errors import LogError
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 50  # rows
+_SHORT_ROWS = "Rows with too few values are taken to lack their last ones"
 _NUMBER_OR_TIME = re.compile(r"\s*(-?[\d.,]+|\d+[-/.]\w+[-/.]\d.*|.*\d:\d\d.*)\s*")
 
 
@@ -167,7 +168,7 @@ def _tidy(work: Workspace, file: File, layout: Layout) -> File:
 def _rewrite(
     work: Workspace, file: File, records: Iterator[tuple[int, list[str]]], layout: Layout
 ) -> File:
-    copy, width, skipped = work.new_file(), len(layout.cells), 0
+    copy, width, skipped, short = work.new_file(), len(layout.cells), 0, ""
     with copy.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(range(width))  # DuckDB takes the first line end for that of all rows
@@ -175,6 +176,8 @@ def _rewrite(
             if len(row) > width and "".join(row[width:]).strip():
                 fault = f"has {len(row)} values for {width} columns"
             else:
+                if not short and 1 < len(row) < width and "".join(row).strip():
+                    short = f"{file.name}, row {line}, has {len(row)} of {width}"
                 try:
                     if row:
                         writer.writerow(row if len(row) == width else (row + [""] * width)[:width])
@@ -186,5 +189,7 @@ def _rewrite(
                     f"{file.name}, row {line}", f"{layout.separator.join(row)[:200]!r} {fault}"
                 )
             skipped += 1
+    if short and not any(_SHORT_ROWS in note for note in work.notes):
+        work.note(f"{_SHORT_ROWS} ({short}).")
     work.drop(skipped, "of broken CSV")
     return File(file.name, copy)

@@ -6,7 +6,7 @@ from decimal import Decimal
 _PADDING = " \0\t\r\n\xa0\u200b\ufeff"
 # For DuckDB: a column without such a value needs nothing from this module.
 MAY_BE_MARKED = (
-    r"^(NULL|\\N|\(not set\)|\[.*\])$|"
+    r"^(NULL|-1|\\N|\(not set\)|\[.*\])$|"
     r"^=|^[^!-~]|[^!-~]$|^-?[\d,. \x{a0}\x{202f}]*([^!-~]\d{3}|,\d+|\.(0+|\d{3})|[Ee]\+\d\d)$"
 )
 
@@ -30,6 +30,8 @@ def without_nulls(ids: list[str], role: str) -> list[str]:
         others = (text for text in ids if text not in nulls)
         if not all(map(_DIGITS_OR_NOTHING.fullmatch, others)):
             nulls.remove("NULL")
+    if role == "session" and all(len(text) == 13 for text in ids if text not in ("", "-1")):
+        nulls.add("-1")  # Amplitude's events outside any session; its ids are times in milliseconds
     return ["" if text in nulls else text for text in ids]
 
 

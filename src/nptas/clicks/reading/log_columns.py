@@ -65,6 +65,15 @@ def _time(finder: Finder, options: ReadOptions) -> dict[str, Column]:
     return {"time": time, "date": dates[0]} if dates else {"time": time}
 
 
+def doubt_time_column(table: Table, time: Column) -> None:
+    """Its values are too small for dates. If another column may have those, they are durations."""
+    finder = Finder(replace(table, columns=[c for c in table.columns if c != time]), LOG_NAMES)
+    for rival in finder.fitting("time"):
+        if rival not in finder.fitting("date"):
+            problem = f"{time.name!r} may hold durations, and {rival.name!r} the times"
+            raise Finder(table, LOG_NAMES).error(problem, "time")
+
+
 def _context(finder: Finder, options: ReadOptions) -> dict[str, Column]:
     if options.context is not None:
         named = (finder.require("context", name) for name in options.context)

@@ -14,13 +14,13 @@ from nptas.clicks.reading.columns import CONTEXT_NAMES, LOG_NAMES, vocabulary
 from nptas.clicks.reading.delimited import Header
 from nptas.clicks.reading.dwell_column import read_dwell, units_per_second
 from nptas.clicks.reading.files import is_path
-from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, log_columns
+from nptas.clicks.reading.log_columns import CONTEXT_SEPARATOR, doubt_time_column, log_columns
 from nptas.clicks.reading.rows import Parts, Rows, Texts, is_blank
 from nptas.clicks.reading.sources import open_tables
 from nptas.clicks.reading.table import Column, Table
 from nptas.clicks.reading.time_column import read_times
 from nptas.clicks.reading.workspace import Workspace, literal
-from nptas.clicks.times import EPOCH_UNITS, format_duration, parse_duration
+from nptas.clicks.times import EPOCH_UNITS, WEB_BEGAN, format_duration, parse_duration
 from nptas.errors import LogError
 
 _HOST = re.compile(r"^https?://([^/?#]*).*", re.DOTALL)
@@ -62,6 +62,8 @@ def clicks_of(rows: Rows, found: Found) -> Clicks | None:
     if "event" in columns:
         _filter_events(rows)
     time = _times(rows)
+    if not options.time and -np.inf < time.max(where=rows.kept, initial=-np.inf) < WEB_BEGAN:
+        doubt_time_column(found.parts[-1][0], columns["time"])
     if "dwell" in columns:
         dwell = read_dwell(rows, columns["dwell"].name)
     else:

@@ -75,11 +75,15 @@ def _numbers(rows: Rows, role: str, wanted: Mask, text: str = "") -> Seconds:
         return numbers / float(EPOCH_UNITS[time_format][0])
     low = np.fmin.reduce(numbers, where=wanted, initial=np.inf)
     high = np.fmax.reduce(numbers, where=wanted, initial=-np.inf)
-    like_days = _EXCEL_DAYS[0] <= low <= high <= _EXCEL_DAYS[1]
+    # A spreadsheet's formula gives 0 for an empty date.
+    least = (
+        np.fmin.reduce(numbers, where=wanted & (numbers != 0), initial=np.inf) if low == 0 else low
+    )
+    like_days = _EXCEL_DAYS[0] <= least <= high <= _EXCEL_DAYS[1]
     if like_days and time_format != "excel" and role != "published":
         # They could be seconds too, but those seldom come finer than a thousandth.
         if not (np.abs(numbers - numbers.round(3))[wanted] > 1e-7).any():
-            row = np.argmax(wanted & (numbers == low))
+            row = np.argmax(wanted & (numbers == least))
             raise LogError(
                 f"{rows.place(row)}: the time {rows.text(role, row)!r} may be a spreadsheet's"
                 " count of days, or seconds. Give --time-format excel or --time-format s."
@@ -186,11 +190,15 @@ def _only_order(rows: Rows, role: str) -> str:
 
 
 def _doubt_short_years(rows: Rows, role: str, order: str) -> None:
-    """24-03-14 and 24-03-15 are more likely two days in a row than a year apart."""
+    """24-03-14 and 24-03-15 are more likely two days in a row than a year apart.
+
+    One day alone gives no such hint, but only dashes are usual with a short year in front.
+    """
     year_first = '"year-first"'
     spans = [f"max({date}) - min({date})" for date in (year_first, f'"{order}"')]
     if role == "time" and rows.work.value(
-        f"SELECT count({year_first}) = count(*) AND {spans[0]} < {spans[1]}"
+        f"SELECT count({year_first}) = count(*) AND ({spans[0]} < {spans[1]}"
+        f""" OR count(*) = 1 AND bool_and('-' IN date AND {year_first} != "{order}"))"""
         f' FROM dates WHERE "{order}" IS NOT NULL'
     ):
         row = rows.work.value(
