@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -143,6 +144,25 @@ def test_one_flooding_session_cannot_trend_or_grow_without_end():
     for model in fitted, observed(nptas.NPTAS(**fitted.params.as_dict()), rows):
         assert model.recommend([], 1).items == ["usual"]
         assert model.store.index.state["clicks"] <= 200 + LONGEST_SESSION
+
+
+@pytest.mark.parametrize("length", [500, 501, 600, 601])
+def test_fitting_trims_a_long_session_as_observing_does(length):
+    rows = [("long", at, float(at)) for at in range(length)]
+    models = nptas.NPTAS().fit(log_of(rows)), observed(nptas.NPTAS(), rows)
+    fitted, live = (list(model.store.holdings().as_log()) for model in models)
+    assert fitted == live
+
+
+def test_a_batch_that_clicks_interrupt_answers_every_session():
+    log = nptas.simulate(3000)
+    model, sessions = nptas.NPTAS(fill=False).fit(log), [[item] for item in log.item_ids] * 20
+    expected = list(model.recommend_batch(sessions))
+    with ThreadPoolExecutor(1) as pool:
+        batch = pool.submit(model.recommend_batch, sessions)
+        while not batch.done():
+            model.observe("other", "unrelated", log.time[-1])
+    assert list(batch.result()) == expected
 
 
 def test_a_very_long_query_is_cut_to_its_latest_clicks():

@@ -1,5 +1,6 @@
 """The `nptas` command. Each command's module imports its heavy parts only when it runs."""
 
+import gc
 import sys
 
 from cyclopts import App
@@ -29,9 +30,14 @@ for position, command in enumerate(COMMANDS):
 
 
 def main() -> None:
+    # Python's collector would walk Numba's objects while they load and again at exit, which is a
+    # quarter of a short command's time.
+    gc.set_threshold(200_000)
     try:
         app()
     except (NptasError, OSError) as error:
         fail(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from nptas.cli.evaluate import print_evaluation
 from nptas.cli.output import JsonFlag, note, print_json, say
 from nptas.cli.progress import progress_bar
-from nptas.cli.recommend import print_explanation
+from nptas.cli.recommend import print_list
 from nptas.cli.serve import DEFAULT_PORT, require_extra
 from nptas.models.registry import DEFAULT_MODEL, create
 
@@ -55,7 +55,8 @@ def run(
         visit = int(np.flatnonzero(lengths >= min(3, lengths.max()))[-1])
         rows = clicks.by_session[clicks.bounds[visit] : clicks.bounds[visit + 1]][:3]
         items, times = [clicks.item_ids[item] for item in clicks.item[rows]], clicks.time[rows]
-        top = create(DEFAULT_MODEL).fit(clicks.before(times[0])).explain(items, 5, times=times)
+        model = create(DEFAULT_MODEL).fit(clicks.before(times[0]))
+        top = model.explain(items, 5, times=times)
     for text in evaluation.notes:
         note(text)
     if json:
@@ -68,7 +69,7 @@ def run(
     for item, stay in zip(items, stays, strict=True):
         say(f"  {clicks.catalog[item].title} ({stay})")
     say(f"\nWhat {DEFAULT_MODEL} recommends next:")
-    print_explanation(top)
+    print_list(model, top)
     say("\nNow try your own log: nptas evaluate clicks.csv")
 
 

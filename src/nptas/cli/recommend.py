@@ -16,6 +16,7 @@ from nptas.models.registry import load
 if TYPE_CHECKING:
     from nptas.models.base import Model
     from nptas.models.explanation import Explanation
+    from nptas.models.interface import Recommendations
 
 Several = Annotated[list[str] | None, Parameter(negative="")]
 
@@ -83,19 +84,23 @@ def run(
         say(f"Wrote the lists of {written.sessions:,} sessions to {output}.")
 
 
-def print_explanation(top: "Explanation", why: bool = True) -> None:
-    titled = any(reason.title for reason in top.reasons)
-    rows = (
-        [rank, r.item, *[r.title or ""] * titled, f"{r.score:.4g}", *[r.why] * why]
-        for rank, r in enumerate(top.reasons, 1)
-    )
-    print_table(["#", "item", *["title"] * titled, "score", *["why"] * why], rows, "r")
+def print_list(model: "Model", top: "Recommendations | Explanation") -> None:
+    from nptas.models.explanation import Explanation, title_of
+
+    columns: dict[str, Any] = {"#": range(1, len(top.items) + 1), "item": top.items}
+    if any(titles := [title_of(model.store, item) or "" for item in top.items]):
+        columns["title"] = titles
+    columns["score"] = [f"{score:.4g}" for score in top.scores]
+    if isinstance(top, Explanation):
+        columns["why"] = [reason.why for reason in top.reasons]
+    print_table(list(columns), zip(*columns.values(), strict=True), "r")
 
 
 def _for_one(model: "Model", items: list[str], k: int, filters: Any, why: bool, json: bool) -> None:
     if unknown := [item for item in items if model.store.items.find(item) is None]:
         note(f"Not in the model: {', '.join(unknown)}")
+    top = model.explain(items, k, **filters) if why else model.recommend(items, k, **filters)
     if json:
-        print_json((model.explain if why else model.recommend)(items, k, **filters))
+        print_json(top)
     else:
-        print_explanation(model.explain(items, k, **filters), why)
+        print_list(model, top)

@@ -27,6 +27,7 @@ from nptas.serving.web.guard import Guard
 from nptas.serving.web.metrics import SAMPLE_SECONDS, Metrics
 from nptas.serving.web.visitors import Visitors
 
+_COLLECT_AFTER = 5000  # new objects: few enough that a collection is no pause
 _CONNECTIONS = 4096
 _DRAIN_SECONDS = 5.0
 
@@ -99,6 +100,7 @@ async def listen(app: Callable[..., Awaitable[None]], address: Address, greeting
     address = Address.free(address.ip, address.port)
     gc.collect()
     gc.freeze()  # or each full collection would walk all that has been loaded
+    gc.set_threshold(_COLLECT_AFTER)
     serving = asyncio.create_task(server.serve())
     serving.add_done_callback(lambda _: stop.set())
     await asyncio.sleep(0.05)
