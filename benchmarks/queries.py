@@ -74,8 +74,10 @@ def call_by_call(rounds):
     for name, (method, inputs, filters) in calls.items():
         jobs = {m: partial(getattr(m, method), k=K, **filters) for m in models}
         _compare(name, {m: partial(each_call, jobs[m], inputs) for m in models}, rounds)
+    for model in models:
+        model.observe(*clicks[0])  # loads the kernel
     observers = {m: lambda click, m=m: m.observe(*click) for m in models}
-    _compare("`observe`", {m: partial(each_call, observers[m], clicks) for m in models}, 1)
+    _compare("`observe`", {m: partial(each_call, observers[m], clicks[1:]) for m in models}, 1)
 
 
 def on_two_threads(rounds):

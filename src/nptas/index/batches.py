@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,13 @@ def pack_names(names: Sequence[str]) -> Names:
     sized = names if joined.isascii() else map(encode_name, names)
     lengths = np.fromiter(map(len, sized), np.int64, len(names))
     return Names(np.frombuffer(encode_name(joined), np.uint8).copy(), bounds_of(lengths))
+
+
+def unpack_names(names: Names) -> list[str]:
+    whole, spans = decode_name(names.text), pairwise(names.bounds.tolist())
+    if whole.isascii():
+        return [whole[begin:end] for begin, end in spans]
+    return [decode_name(names.text[begin:end]) for begin, end in spans]
 
 
 def bounds_of(lengths: Rows) -> Rows:

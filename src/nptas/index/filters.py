@@ -28,15 +28,22 @@ def set_filter(
     for old in (work.exclude, work.only):
         for item in rows(old, INT32):
             marks[item] = 0
-    assign(work.exclude, INT32, exclude)
-    assign(work.only, INT32, only)
+    _mark(marks, exclude, EXCLUDED, work.exclude)
+    _mark(marks, only, LISTED, work.only)
     assign(work.categories, INT32, categories)
-    for item in exclude:
-        marks[item] |= EXCLUDED
-    for item in only:
-        marks[item] |= LISTED
     work.has_only, work.has_categories = given
     work.max_age, work.now, work.known_items = max_age, now, known_items
+
+
+@inlined
+def _mark(marks: Rows, items: Rows, bit: int, distinct: Record) -> None:
+    kept, count = at_least(distinct, INT32, len(items)), 0
+    for item in items:
+        if item >= 0 and not marks[item] & bit:
+            marks[item] |= bit
+            kept[count] = item
+            count += 1
+    distinct.size = count
 
 
 @inlined

@@ -17,7 +17,7 @@ _NOTHING = np.empty(0, np.int32)
 
 
 class Filter(NamedTuple):
-    """Limits on the items of a list, as arrays of distinct int32 codes."""
+    """Limits on the items of a list, as arrays of int32 codes. Negative ones are ignored."""
 
     exclude: Rows | None = None
     only: Rows | None = None

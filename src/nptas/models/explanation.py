@@ -1,11 +1,13 @@
 """Why each item is in a list, read from what the query left in its workspace."""
 
-from collections import Counter, defaultdict
+from itertools import pairwise
+from operator import attrgetter
 
 import msgspec
+import numpy as np
 
 from nptas.clicks.ids import Id
-from nptas.index.batches import decode_name
+from nptas.index.batches import unpack_names
 from nptas.index.buffers import FLOAT64
 from nptas.index.layout import NEIGHBOR, TERM
 from nptas.index.workspace import Workspace
@@ -49,35 +51,35 @@ def of_last_query(store: Store, work: Workspace, top: Recommendations) -> Explan
     ids = store.items.ids
     terms = work.copy_of("terms", TERM, work.state["term_count"])
     found = work.copy_of("neighbors", NEIGHBOR, work.state["neighbor_count"])
-    vote_weights = work.copy_of("weights", FLOAT64, work.state["vote_count"]).tolist()
+    weight = work.copy_of("weights", FLOAT64, work.state["vote_count"])
     names, bounds, columns, _ = store.index.contents(found["place"])
-    clicked = [ids[code] for code in columns.item.tolist()]
-    text, name_starts, starts = names.text.tobytes(), names.bounds.tolist(), bounds.tolist()
-    neighbors, term_items = [], terms["item"].tolist()
-    votes: dict[Id, list[Vote]] = {item: [] for item in top.items}
-    pull: dict[Id, dict[Id, float]] = defaultdict(lambda: defaultdict(float))
-    for at, (similarity, _, term, *_) in enumerate(found.tolist()):
-        session = decode_name(text[name_starts[at] : name_starts[at + 1]])
-        anchor, run = ids[term_items[term]], slice(starts[at], starts[at + 1])
-        neighbors.append(Neighbor(session, similarity, anchor, clicked[run]))
-        for item, weight in zip(clicked[run], vote_weights[run], strict=True):
-            if item in votes and weight > 0:
-                votes[item].append(Vote(session, weight))
-                pull[item][anchor] += weight
-    reasons = []
-    for item, score in zip(top.items, top.scores, strict=True):
-        if votes[item]:
-            anchor = Counter(pull[item]).most_common(1)[0][0]
-            why = _from_neighbors(len(votes[item]), item, anchor, store)
+    sessions, anchor = unpack_names(names), terms["item"][found["anchor"]]
+    voter = np.repeat(np.arange(len(found)), found["length"])
+    heaviest = np.argsort(-weight, kind="stable")[: np.count_nonzero(weight)]
+    voted, reasons = columns.item[heaviest], []
+    for item, score, code in zip(top.items, top.scores, work.items, strict=False):
+        own = heaviest[voted == code]
+        voters, weights = voter[own], weight[own]
+        if len(own) > 0:
+            term = np.bincount(found["anchor"][voters], weights).argmax()
+            why = _from_neighbors(len(own), item, ids[terms["item"][term]], store)
         elif score > 0 and not store.index.state["method"]["counts_as_scores"]:
             why = "scored by the trained network"
         else:
             why = "trending now"
-        heaviest = sorted(votes[item], key=lambda vote: -vote.weight)
-        reasons.append(Reason(item, title_of(store, item), score, why, heaviest))
-    weights = {ids[item]: weight for item, weight, *_ in terms.tolist() if item >= 0}
-    neighbors.sort(key=lambda neighbor: -neighbor.similarity)
-    return Explanation(top.items, top.scores, reasons, weights, neighbors)
+        votes = list(map(Vote, map(sessions.__getitem__, voters.tolist()), weights.tolist()))
+        reasons.append(Reason(item, title_of(store, item), score, why, votes))
+    clicked = list(map(ids.__getitem__, columns.item.tolist()))
+    neighbors = map(
+        Neighbor,
+        sessions,
+        found["similarity"].tolist(),
+        map(ids.__getitem__, anchor.tolist()),
+        [clicked[begin:end] for begin, end in pairwise(bounds.tolist())],
+    )
+    by_item = {ids[item]: weight for item, weight, *_ in terms.tolist() if item >= 0}
+    nearest = sorted(neighbors, key=attrgetter("similarity"), reverse=True)
+    return Explanation(top.items, top.scores, reasons, by_item, nearest)
 
 
 def title_of(store: Store, item: Id) -> str | None:

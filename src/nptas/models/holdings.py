@@ -1,14 +1,13 @@
 """A model's clicks and catalogue, apart from any method."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nptas.clicks.catalog import Catalog
 from nptas.clicks.log import Clicks
-from nptas.index.batches import decode_name
+from nptas.index.batches import unpack_names
 from nptas.index.live import Contents
 
 
@@ -22,14 +21,13 @@ class Holdings(NamedTuple):
     def as_log(self) -> Clicks:
         """The same clicks as a log, to fit or evaluate on."""
         names, bounds, columns, _ = self.contents
-        text = names.text.tobytes()
         unsorted = Clicks(
             session=np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds)),
             item=columns.item,
             time=columns.time,
             dwell=columns.dwell,
             context=columns.context,
-            session_ids=[decode_name(text[a:b]) for a, b in pairwise(names.bounds.tolist())],
+            session_ids=unpack_names(names),
             item_ids=self.item_ids,
             contexts=self.contexts,
             has_dwell_column=self.has_dwell_column,

@@ -62,8 +62,8 @@ def encode_filter(store: Store, filters: Filters) -> Filter:
             raise NptasError("filtering by category needs a catalogue, and the model has none")
         categories = np.array([code for code in known if code is not None], np.int32)
     return Filter(
-        None if exclude is None else store.items.encode_set(_several(exclude)),
-        None if only is None else store.items.encode_set(_several(only)),
+        None if exclude is None else store.items.encode_many(_several(exclude)),
+        None if only is None else store.items.encode_many(_several(only)),
         categories,
         math.inf if max_age is None else parse_duration(max_age),
         math.nan if now is None else parse_time(now),

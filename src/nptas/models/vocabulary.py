@@ -63,14 +63,9 @@ class Vocabulary:
     def encode_many(self, items: Sequence[object]) -> Codes:
         """As `encode_session`, and quicker for thousands."""
         codes = np.fromiter(self._quick_codes(items), np.int32, len(items))
-        missed = np.flatnonzero(codes < 0)
+        (missed,) = (codes < 0).nonzero()
         codes[missed] = self.encode_session([items[at] for at in missed.tolist()])
         return codes
-
-    def encode_set(self, items: Sequence[object]) -> Codes:
-        """The distinct codes of those items that are known."""
-        codes = np.unique(self.encode_many(items))
-        return codes[np.searchsorted(codes, 0) :]
 
     def _quick_codes(self, items: Sequence[object]) -> list[int]:
         """Without a Python loop, and with -1 for those that need a closer look."""
