@@ -11,7 +11,9 @@ from nptas.index.postings import locate
 from nptas.index.vectors import bits, count_bits, load, repeat, store
 
 # A tag is ONE_SHARED for each shared item, plus the number of the latest shared term: the anchor.
-ONE_SHARED = 1 << 16
+SHARED_SHIFT = 16
+ONE_SHARED = 1 << SHARED_SHIFT
+ANCHOR = ONE_SHARED - 1
 _RUN = 16  # matches that are compared and copied at once
 
 
@@ -92,7 +94,7 @@ def _merge(long: Matches, length: int, short: Matches, few: int, out: Matches, m
             return most
         twin, into = np.uint64(newer), np.uint64(count)
         same = long.places[twin] == place
-        both = tag + long.tags[twin] - max(tag % ONE_SHARED, long.tags[twin] % ONE_SHARED)
+        both = tag + long.tags[twin] - max(tag & ANCHOR, long.tags[twin] & ANCHOR)
         overlap = np.int64(np.float64(long.overlaps[twin]).view(np.int64) * same).view(np.float64)
         out.places[into], out.tags[into] = place, tag + same * (both - tag)
         out.overlaps[into] = short.overlaps[at] + overlap

@@ -7,7 +7,7 @@ import numpy as np
 from nptas.index.buffers import FLOAT64, at_least
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import BY_LENGTHS, JACCARD, NEIGHBOR
-from nptas.index.matches import ONE_SHARED, Matches, newest_matches, postings_of
+from nptas.index.matches import ANCHOR, SHARED_SHIFT, Matches, newest_matches, postings_of
 from nptas.index.pages import first_place_since, place_of, session_at
 from nptas.index.selection import highest
 from nptas.index.weights import decay
@@ -33,7 +33,8 @@ def find_neighbors(index: Record, work: Record, terms: Rows, own_place: int) -> 
     for at in range(len(chosen)):
         neighbor, match = neighbors[at], np.uint32(chosen[at])
         neighbor.similarity, neighbor.place = similarities[match], matches.places[match]
-        neighbor.shared, neighbor.anchor = divmod(matches.tags[match], ONE_SHARED)
+        tag = matches.tags[match]
+        neighbor.shared, neighbor.anchor = tag >> SHARED_SHIFT, tag & ANCHOR
     work.neighbor_count = len(neighbors)
     return neighbors
 
@@ -77,7 +78,7 @@ def _horizon(index: Record, work: Record, terms: Rows) -> int:
 @inlined
 def _jaccard(matches: Matches, distinct: int, similarities: Rows) -> None:
     for at in range(len(similarities)):
-        overlap, shared = matches.overlaps[at], matches.tags[at] // ONE_SHARED
+        overlap, shared = matches.overlaps[at], matches.tags[at] >> SHARED_SHIFT
         similarities[at] = shared / (distinct + overlap / shared - shared) if overlap > 0 else 0.0
 
 

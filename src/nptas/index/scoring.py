@@ -68,17 +68,22 @@ def _last_position(clicks: Rows, item: int) -> int:
         at += BLOCK
 
 
+@inlined
+def _is_zero(value: float) -> int:
+    return np.int64(np.float64(value).view(np.int64) == 0)  # quicker than comparing floats
+
+
 @kernel
 def total_votes(index: Record, work: Record, votes: Rows, weights: Rows) -> tuple[Rows, Rows]:
     """The items voted for, in order of their first vote, and their scores."""
     totals = at_least(work.totals, FLOAT64, index.items.size)
     candidates, count = at_least(work.candidates, INT32, len(votes)), 0
     for at in range(len(votes)):
-        item = np.uint32(votes[at])
+        item, weight = np.uint32(votes[at]), weights[at]
         total = totals[item]
         candidates[np.uint64(count)] = item
-        count += (total == 0) & (weights[at] > 0)
-        totals[item] = total + weights[at]  # eq. 11
+        totals[item] = total + weight  # eq. 11
+        count += _is_zero(total) > _is_zero(weight)
     scores = at_least(work.scores, FLOAT64, count)
     for at in range(count):
         item = np.uint32(candidates[at])
