@@ -8,12 +8,12 @@ from nptas.index.buffers import FLOAT64, INT32, at_least, row, rows
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import CLICK, FACTS
 from nptas.index.ranker import layout as at
-from nptas.index.ranker.activity import SITE, activity_of, decays, trait, traits_of
+from nptas.index.ranker.activity import SITE, activity_of, trait, traits_of
+from nptas.index.ranker.counts import add_counts
 from nptas.index.ranker.likeness import add_likeness
 from nptas.index.ranker.matrices import flat
 from nptas.index.ranker.votes import add_votes
 
-_FEW_CLICKS = 0.1  # added to counts before they are compared
 _LN_2 = np.float32(math.log(2))
 
 
@@ -23,8 +23,7 @@ def describe(index: Record, work: Record, events: Rows, neighbors: Rows, case: R
     traits = traits_of(index, events[-1].context) if len(events) else 0
     _describe_session(index, work, events, traits, case.session)
     add_votes(index, work, neighbors, traits, case)
-    for slot in range(case.count):
-        _add_counts(index, np.int64(case.items[slot]), case.features[slot], at.COUNTS)
+    add_counts(index, work, case.items[: case.count], flat(case.features), np.int64(at.COUNTS))
     add_likeness(index, work, events, traits, case)
     _add_catalog(index, work, events, case)
     _add_returns(work, len(events), case)
@@ -60,28 +59,14 @@ def _describe_session(index: Record, work: Record, events: Rows, traits: int, ou
         # No staler than in training, so that an old model ranks today as it did then.
         stale = min(max(events[-1].time - index.clock.now, 0.0), index.method.staleness)
         out[at.STALENESS] = math.log1p(stale / index.method.trending_scale)
-    if length > 0 and events[-1].item >= 0:
-        _add_counts(index, np.int64(events[-1].item), out, at.CURRENT_COUNTS)
-    else:
-        _add_counts(index, np.int64(SITE), out, at.CURRENT_COUNTS)
+    current = at_least(work.chosen, INT32, 1)
+    current[0] = max(events[-1].item, SITE) if length > 0 else SITE  # SITE stands for unknown
+    add_counts(index, work, current, flat(out), np.int64(at.CURRENT_COUNTS))
     for feature in range(at.CURRENT_COUNTS, at.TRAFFIC):
         out[feature] = _log_or_zero(out[feature])
     out[at.TRAFFIC] = math.log1p(activity_of(index, SITE).counts[at.ENTRIES + 1])
     for field in range(at.FIELDS):
         out[at.VISITOR + trait(traits, field)] = trait(traits, field) > 0
-
-
-@inlined
-def _add_counts(index: Record, item: int, out: Rows, begin: int) -> None:
-    """The item's share of the site's clicks, by kind and scale. SITE stands for an unknown item."""
-    site, own = activity_of(index, SITE), activity_of(index, item)
-    left = decays(abs(site.time - own.time) / index.method.trending_scale)
-    known = item != SITE
-    for counter in range(at.COUNTERS):
-        count = known * own.counts[counter] * left[at.SCALE_OF_COUNTER[counter]]
-        out[np.uint64(begin + counter)] = np.float32(count + _FEW_CLICKS) / (
-            site.counts[counter] + np.float32(1)
-        )
 
 
 @inlined

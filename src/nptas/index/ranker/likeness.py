@@ -77,7 +77,8 @@ def _compare(
         per_reader = np.float32(1) / (fresh[slot] * readers[0] + _FEW_READERS)
         for field in range(fields):
             value = trait(traits, field)
-            alike = fresh[slot] * readers[value] * rarity[value] + _FEW_READERS
-            features[begin + field] = alike * per_reader if value > 0 else np.float32(0)
+            if value > 0:
+                alike = fresh[slot] * readers[value] * rarity[value] + _FEW_READERS
+                features[begin + field] = alike * per_reader
         alike = fresh[slot] * total(lifts * load(readers, 0, TRAITS)) * typical + _FEW_READERS
         features[begin + fields] = alike * per_reader

@@ -1,5 +1,7 @@
 """Picks candidates from the neighbors, the session and trending, and has the network rank them."""
 
+import numpy as np
+
 from nptas.index.buffers import FLOAT64, INT32, at_least, row, rows
 from nptas.index.filters import allowed, share_category
 from nptas.index.jit import Record, Rows, inlined, kernel
@@ -52,9 +54,10 @@ def rank(
     for trend in hottest(index, work, FROM_TRENDING if index.method.fill else 0):
         if slots[trend.item] == 0:
             _add(work, case, trend.item)
+    scale = 1 / whole if whole > 0 else 0.0
     for at in range(len(voted)):
-        if slots[voted[at]] > 0:
-            case.features[slots[voted[at]] - 1, SCORE] += totals[at] / whole
+        slot = min(np.uint32(slots[np.uint32(voted[at])] - 1), np.uint32(MOST_CANDIDATES))
+        case.features[slot, SCORE] = _LEAST_SCORE + totals[at] * scale
     describe(index, work, events, neighbors, case)
     items = at_least(work.candidates, INT32, case.count)
     for slot in range(case.count):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nptas.index.buffers import FLOAT32, INT32, at_least, rows
+from nptas.index.buffers import FLOAT32, FLOAT64, INT32, at_least, rows
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import BLOCK
 from nptas.index.pages import session_at
@@ -39,7 +39,7 @@ def add_votes(index: Record, work: Record, neighbors: Rows, traits: int, case: R
     alike, rare = scratch[:_TRAIT_SETS], scratch[_TRAIT_SETS : 2 * _TRAIT_SETS]
     scales, lanes = scratch[2 * _TRAIT_SETS :], scratch[2 * _TRAIT_SETS + SCORE :]
     _tabulate_likeness(index, traits, alike, rare)
-    _weigh_neighbors(index, neighbors, traits, alike, rare, lanes)
+    _weigh_neighbors(index, work, neighbors, traits, alike, rare, lanes)
     owners, sides = _place_votes(work, neighbors)
     votes, slots, features = rows(work.votes, INT32), rows(work.slots, INT32), case.features
     for at in range(work.vote_count):
@@ -88,25 +88,38 @@ def _place_votes(work: Record, neighbors: Rows) -> tuple[Rows, Rows]:
 
 @inlined
 def _weigh_neighbors(
-    index: Record, neighbors: Rows, traits: int, alike: Rows, rare: Rows, lanes: Rows
+    index: Record, work: Record, neighbors: Rows, traits: int, alike: Rows, rare: Rows, lanes: Rows
 ) -> None:
     best = 1e-300
     for neighbor in neighbors:
         best = max(best, neighbor.similarity)
     scale, rate = 1 / best, 1 / (3 * index.method.trending_scale)
-    for number in range(len(neighbors)):
-        neighbor, own = neighbors[number], lanes[np.uint64(number * LANES) :]
+    # In three passes, so that the arithmetic in the middle vectorises.
+    count, now = len(neighbors), index.clock.now
+    recents = at_least(work.nearness, FLOAT64, count)
+    differing = at_least(work.keys, INT32, count)
+    for number in range(count):
+        neighbor = neighbors[number]
         anchor = clicks_in(neighbor)[np.uint32(neighbor.anchor_position)]
-        age = index.clock.now - session_at(index, neighbor.place).start - anchor.offset
-        differences, differing = traits ^ traits_of(index, anchor.context), 0
+        recents[number] = session_at(index, neighbor.place).start + anchor.offset
+        differing[number] = traits ^ traits_of(index, anchor.context)
+    for number in range(count):
+        fields = 0
         for field in range(FIELDS):
-            differing |= (trait(differences, field) != 0) << field
-        # The floors keep float32 from going denormal, which is slow.
-        similarity, on_current = max(neighbor.similarity * scale, 1e-12), neighbor.anchor == 0
-        recent = on_current * decay(-min(max(age * rate, 0.0), 10.0))
-        own[0], own[1], own[2], own[3] = similarity, on_current, recent**6, recent
-        own[4], own[5] = (not on_current) * similarity, (neighbor.shared > 1) * similarity
-        own[6], own[7] = alike[differing] * similarity, rare[differing] * similarity
+            fields |= (trait(differing[number], field) != 0) << field
+        differing[number] = fields
+        # The floors here and below keep float32 from going denormal, which is slow.
+        recents[number] = decay(-min(max((now - recents[number]) * rate, 0.0), 10.0))
+    for number in range(count):
+        neighbor, own = neighbors[number], lanes[np.uint64(number * LANES) :]
+        similarity = np.float32(max(neighbor.similarity * scale, 1e-12))
+        on_current, fields = np.float32(neighbor.anchor == 0), np.uint32(differing[number])
+        recent = on_current * np.float32(recents[number])
+        cube = recent * recent * recent
+        own[0], own[1], own[2], own[3] = similarity, on_current, cube * cube, recent
+        own[4] = similarity - on_current * similarity
+        own[5] = np.float32(neighbor.shared > 1) * similarity
+        own[6], own[7] = alike[fields] * similarity, rare[fields] * similarity
 
 
 @inlined
