@@ -11,10 +11,12 @@ from nptas.index.pages import clicks_of
 from nptas.index.vectors import bits, load, load_field, lowest_bit, repeat, store, where
 from nptas.index.weights import candidate_weight
 
+_BINS = 32
+
 
 @kernel
 def cast_votes(index: Record, work: Record, terms: Rows, neighbors: Rows) -> tuple[Rows, Rows]:
-    """The item of each click of each neighbor, and its weight. An item's repeats weigh 0.
+    """The item of each click of each neighbor, and its weight. Repeats weigh 0.
 
     Most sessions fit in one BLOCK. What it writes past a session's end, the next writes over.
     """
@@ -33,10 +35,12 @@ def cast_votes(index: Record, work: Record, terms: Rows, neighbors: Rows) -> tup
         neighbor.anchor_position = anchor = _last_position(clicks, term.item)
         strength = repeat(neighbor.similarity * term.anchor_weight, BLOCK)
         anchor_share, at = clicks[np.uint64(anchor)].share, 0
+        unwanted = -1 if index.method.repeats else term.item
         while True:
             shares = load_field(clicks, at, BLOCK, "share")
-            store(votes, first + at, load_field(clicks, at, BLOCK, "item"))
-            store(weights, first + at, where(shares >= 0, strength, 0))
+            items = load_field(clicks, at, BLOCK, "item")
+            store(votes, first + at, items)
+            store(weights, first + at, where((shares >= 0) & (items != unwanted), strength, 0))
             store(nearness, first + at, load(by_distance, LONGEST_SESSION + at - anchor, BLOCK))
             store(share_gaps, first + at, shares - anchor_share)
             at += BLOCK
@@ -68,26 +72,26 @@ def _last_position(clicks: Rows, item: int) -> int:
         at += BLOCK
 
 
-@inlined
-def _is_zero(value: float) -> int:
-    return np.int64(np.float64(value).view(np.int64) == 0)  # quicker than comparing floats
-
-
 @kernel
 def total_votes(index: Record, work: Record, votes: Rows, weights: Rows) -> tuple[Rows, Rows]:
     """The items voted for, in order of their first vote, and their scores."""
-    totals = at_least(work.totals, FLOAT64, index.items.size)
+    totals = at_least(work.totals, FLOAT64, _BINS + index.items.size)
+    # Votes without weight go to bins. Adding them to their item would hold up its next vote.
+    targets = at_least(work.owners, INT32, len(votes))
+    for at in range(len(votes)):
+        targets[at] = _BINS + votes[at] if weights[at] > 0 else at & (_BINS - 1)
+    store(totals, 0, repeat(1.0, _BINS))
     candidates, count = at_least(work.candidates, INT32, len(votes)), 0
     for at in range(len(votes)):
-        item, weight = np.uint32(votes[at]), weights[at]
-        total = totals[item]
-        candidates[np.uint64(count)] = item
-        totals[item] = total + weight  # eq. 11
-        count += _is_zero(total) > _is_zero(weight)
+        target = np.uint32(targets[at])
+        total = totals[target]
+        candidates[np.uint64(count)] = target
+        totals[target] = total + weights[at]  # eq. 11
+        count += np.float64(total).view(np.int64) == 0  # quicker than comparing floats
     scores = at_least(work.scores, FLOAT64, count)
     for at in range(count):
-        item = np.uint32(candidates[at])
-        scores[at], totals[item] = totals[item], 0.0
+        target = np.uint32(candidates[at])
+        scores[at], totals[target], candidates[at] = totals[target], 0.0, target - _BINS
     if index.method.idf_weight > 0:
         for at in range(count):
             idf = math.log(index.sessions / row(index.items, ITEM, candidates[at]).sessions)

@@ -1,6 +1,6 @@
 """Short vectors as values in kernels, for loops that the compiler does not vectorise by itself.
 
-`+ - * & == > >=` work element by element, and a number on the right stands for a vector of it.
+`+ - * & == != > >=` work element by element, and a number on the right stands for a vector of it.
 LLVM maps any width onto the registers that the processor has. Nothing here checks bounds.
 """
 
@@ -172,5 +172,5 @@ _define(operator.add, "add", "fadd")
 _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
 _define(operator.and_, "and_")
-for _function, _sign in (operator.eq, "=="), (operator.gt, ">"), (operator.ge, ">="):
-    _define(_function, "icmp_signed", "fcmp_ordered", _sign)
+for _name, _sign in ("eq", "=="), ("ne", "!="), ("gt", ">"), ("ge", ">="):
+    _define(getattr(operator, _name), "icmp_signed", "fcmp_ordered", _sign)

@@ -10,6 +10,7 @@ from nptas.study.design import NEIGHBOR_BASELINES, NEURAL_BASELINES, NPTAS, SWEE
 from nptas.study.scores import ACCURACY, ILD, ILD_AS_0, Difference, K, Scores
 
 _W2 = "NPTAS-W2"
+LEAST_ILD_GAP = 0.001  # ILD has no intervals, and a smaller gap is under one pair in five lists
 
 
 class Verdict(StrEnum):
@@ -55,9 +56,10 @@ def _diversity(static: Mapping[Any, Scores]) -> Iterator[Claim]:
             yield Claim(text, Verdict.NOT_MEASURED, "The items have no categories: see --catalog.")
             continue
         agreeing = sum(sign * difference > 0 for difference in (skipped, as_0))
+        verdict = (Verdict.FAILS, Verdict.DEPENDS, Verdict.HOLDS)[agreeing]
         yield Claim(
             text,
-            (Verdict.FAILS, Verdict.DEPENDS, Verdict.HOLDS)[agreeing],
+            verdict if max(abs(skipped), abs(as_0)) >= LEAST_ILD_GAP else Verdict.NOT_SHOWN,
             f"ILD@{K} {skipped:+.4f}, {_folds_ahead(own, other, ILD)}\n"
             f"With short lists as 0: {as_0:+.4f}, {_folds_ahead(own, other, ILD_AS_0)}",
         )
