@@ -165,6 +165,22 @@ def test_a_batch_that_clicks_interrupt_answers_every_session():
     assert list(batch.result()) == expected
 
 
+@pytest.mark.parametrize("another_copy_begins", [False, True])
+def test_a_copy_is_of_the_moment_when_it_began(another_copy_begins):
+    model = observed(nptas.NPTAS(max_clicks=3000), steady(2000, "old"))
+    model.forget("s700")
+    expected = list(model.store.holdings().as_log())
+    finish = model.store.begin_copy()
+    model.forget("s1900")
+    model.report_dwell("s1600", "old", 5)
+    model.observe("s1300", "late", 0, context={"device": "phone"})
+    observed(model, steady(600, "new", 20_000, "t"))  # whole pages expire
+    if another_copy_begins:
+        assert len(model.store.holdings().as_log()) == model.store.index.state["clicks"]
+    assert list(finish().as_log()) == expected
+    assert len(expected) == 2998
+
+
 def test_a_very_long_query_is_cut_to_its_latest_clicks():
     model = nptas.NPTAS(fill=False).fit(log_of(parse("a@0 b@1", "c@2 d@3")))
     assert model.recommend(["a", *range(5000), "c"]).items == ["d"]

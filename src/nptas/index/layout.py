@@ -39,6 +39,8 @@ PAGE = np.dtype(
     [
         *((name, BUFFER) for name in ("sessions", "clicks", "name_begins", "names")),
         ("latest_start", "f8"),  # no session on this page or an earlier one began later
+        ("owed", "i8"),  # to the copy that is under way, in which it begins at these rows
+        *((name, "i8") for name in ("copy_place", "copy_click", "copy_letter")),
     ]
 )
 
@@ -105,6 +107,10 @@ PLAIN_METHOD = {
 }
 METHOD = np.dtype([(name, type(value)) for name, value in PLAIN_METHOD.items()], align=True)
 
+# The addresses of the arrays that a copy of the index goes into.
+_COPIED = "item", "context", "time", "dwell", "lead", "text", "name_lengths", "lengths"
+TARGET = np.dtype([(name, "i8") for name in _COPIED])
+
 # Kernels name a session by its place, counted from the start of the first page still held.
 # Buffers come first here and in WORKSPACE, so that they can be freed as one array.
 INDEX = np.dtype(
@@ -123,6 +129,7 @@ INDEX = np.dtype(
         ("network", BUFFER),  # the ranker, if there is one
         ("method", METHOD),
         ("clock", CLOCK),
+        ("target", TARGET),
         ("base_serial", "i8"),  # the serial at place 0
         ("oldest", "i8"),  # places before this one have expired
         ("end", "i8"),  # the next new session's place

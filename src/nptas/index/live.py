@@ -3,19 +3,21 @@
 import secrets
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from nptas.index import bulk, entries, loading
-from nptas.index.batches import Columns, Names, Queries, Updates, encode_name
+from nptas.index import bulk, copying, entries, loading
+from nptas.index.batches import Columns, Names, Queries, Updates, bounds_of, encode_name
 from nptas.index.jit import Record, Rows
 from nptas.index.layout import CLOCK, INDEX, NO_SESSION, PLAIN_METHOD
+from nptas.index.names import ERASED
 from nptas.index.ranker.layout import CASE
 from nptas.index.workspace import Filter, Workspace
 
 _NO_CASES = np.empty(0, CASE)
+_PAGES_AT_ONCE = 32
 
 
 class Contents(NamedTuple):
@@ -40,6 +42,7 @@ class LiveIndex:
         bulk.set_up(self.state)
         weakref.finalize(self, _release, array).atexit = False
         self.network: Rows | None = None
+        self._copy: object = None  # the arrays of the one under way
         self._gate = threading.Lock()
         self._workspaces: list[Workspace] = []
         self._idle: list[Workspace] = []
@@ -99,12 +102,33 @@ class LiveIndex:
             entries.set_network(self.state, network)
             self.network = network
 
-    def contents(self, places: Rows | None = None) -> Contents:
-        """A copy of all sessions, or of some. Call while reading or writing."""
-        if places is None:
-            places = np.arange(self.state["oldest"], self.state["end"])
-        exported = bulk.export(self.state, np.asarray(places, np.int64))
-        return Contents(*exported, self.state["clock"].tolist())
+    def sessions_at(self, places: Rows) -> tuple[Names, Rows, Columns]:
+        """Call while reading or writing."""
+        return copying.export(self.state, np.asarray(places, np.int64))
+
+    def begin_copy(self) -> Callable[[], Contents]:
+        """Call while writing. The result, called later and once, gives the index as it is now.
+
+        No click waits for more than a few pages of that.
+        """
+        if self._copy is not None:  # there is one at a time, so the last must be complete
+            copying.copy_pages(self.state, 0, int(self.state["pages"]["size"]))
+        arrays = self._copy = copying.begin_copy(self.state)
+        clock = self.state["clock"].tolist()
+
+        def finish() -> Contents:
+            serial = 0
+            while self._copy is arrays:
+                with self.reading():
+                    if self._copy is arrays:
+                        serial = copying.copy_pages(self.state, serial, _PAGES_AT_ONCE)
+                        self._copy = None if serial < 0 else arrays
+            text, name_lengths, lengths, columns = arrays
+            held = lengths > 0
+            names = Names(text[text != ERASED], bounds_of(name_lengths[held]))
+            return Contents(names, bounds_of(lengths[held]), columns, clock)
+
+        return finish
 
     def play(
         self,

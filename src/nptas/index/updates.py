@@ -4,6 +4,7 @@ import numpy as np
 
 from nptas.index.buffers import INT32, at_least, extend, row
 from nptas.index.clock import tick
+from nptas.index.copying import before_change
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import FACTS, ITEM, LONGEST_SESSION, NO_SESSION, PAGE_SESSIONS, TRIM
 from nptas.index.names import enter_names, erase_name, find_session
@@ -40,6 +41,7 @@ def reserve_items(index: Record, count: int) -> None:
 def apply_event(index: Record, name: Rows, event: Record, dwell_only: bool) -> bool:
     """Add a click, or set an earlier one's dwell time. False if that click is not there."""
     place = find_session(index, name)
+    before_change(index, index.end if place == NO_SESSION else place)
     if dwell_only:
         return place != NO_SESSION and _set_dwell(index, place, event)
     lead = tick(index.clock, event.time, place == NO_SESSION)
@@ -91,6 +93,7 @@ def _set_dwell(index: Record, place: int, event: Record) -> bool:
 
 @kernel
 def forget_session(index: Record, place: int) -> None:
+    before_change(index, place)
     _drop_oldest(index, place, len(clicks_of(index, place)))
     erase_name(index, place)
     index.sessions -= 1
@@ -112,6 +115,7 @@ def expire(index: Record, budget: int) -> None:
             forget_session(index, index.oldest)
         index.oldest += 1
         if index.oldest == PAGE_SESSIONS:
+            before_change(index, np.int64(0))
             drop_first_page(index)
 
 

@@ -52,7 +52,7 @@ def of_last_query(store: Store, work: Workspace, top: Recommendations) -> Explan
     terms = work.copy_of("terms", TERM, work.state["term_count"])
     found = work.copy_of("neighbors", NEIGHBOR, work.state["neighbor_count"])
     weight = work.copy_of("weights", FLOAT64, work.state["vote_count"])
-    names, bounds, columns, _ = store.index.contents(found["place"])
+    names, bounds, columns = store.index.sessions_at(found["place"])
     sessions, anchor = unpack_names(names), terms["item"][found["anchor"]]
     voter = np.repeat(np.arange(len(found)), found["length"])
     heaviest = np.argsort(-weight, kind="stable")[: np.count_nonzero(weight)]

@@ -1,14 +1,15 @@
 """A live index together with the ids, contexts and catalogue that give its codes meaning."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from nptas.clicks.catalog import Catalog, Item
 from nptas.clicks.ids import id_text
-from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes, renumber
+from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks, Codes
 from nptas.errors import NptasError
 from nptas.index import entries
 from nptas.index.batches import Columns, bounds_of, decode_name, encode_name, pack_event, pack_names
@@ -61,13 +62,25 @@ class Store:
         return store
 
     def holdings(self) -> Holdings:
-        with self.index.reading():
-            contents, catalog = self.index.contents(), dict(self.catalog)
-            item_ids, contexts = list(self.items.texts), list(self.contexts)
-        # Contexts that only forgotten sessions had go with them.
-        contents.columns.context[:], used = renumber(contents.columns.context)
-        contexts = [contexts[code] for code in used.tolist()]
-        return Holdings(contents, item_ids, contexts, catalog, self.has_dwell_column)
+        return self.begin_copy()()
+
+    def begin_copy(self) -> Callable[[], Holdings]:
+        """Quick. The result, called later and once, gives the holdings as they are now."""
+        with self.index.writing():
+            copy, catalog, items = self.index.begin_copy(), dict(self.catalog), len(self.items)
+
+        def finish() -> Holdings:
+            contents = copy()
+            # Contexts that only forgotten sessions had go with them.
+            context, used = contents.columns.context, np.zeros(len(self.contexts), np.bool_)
+            used[context] = True
+            if not used.all():
+                context[:] = (np.cumsum(used, dtype=np.int32) - 1)[context]
+            contexts = list(compress(self.contexts, used))
+            item_ids = self.items.texts[:items]
+            return Holdings(contents, item_ids, contexts, catalog, self.has_dwell_column)
+
+        return finish
 
     def observe(
         self, session: str, item: str, time: float, dwell: float | None, context: Context | None
@@ -120,7 +133,7 @@ class Store:
     def events_of(self, name: bytes) -> bytes:
         """A stored session's clicks as packed events. Call while reading."""
         place = self.index.place_of(decode_name(name))
-        columns = self.index.contents([] if place == NO_SESSION else [place]).columns
+        *_, columns = self.index.sessions_at([] if place == NO_SESSION else [place])
         return b"".join(map(pack_event, *(column.tolist() for column in columns[:4])))
 
     def _add_traits(self, contexts: Iterable[Mapping[str, str]]) -> None:

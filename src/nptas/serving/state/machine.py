@@ -54,10 +54,14 @@ class State:
             self.position += 1
 
     def capture(self) -> Capture:
-        """Call between entries."""
+        return self.begin_capture()()
+
+    def begin_capture(self) -> Callable[[], Capture]:
+        """Call between entries. The result takes its time, while later entries are applied."""
         ledger = self._ledger.digests()
         bookmark = Bookmark(self.position, self.recipe.made, self.clicks_since_fit, ledger)
-        return Capture(self.recipe, self.model.store.holdings(), bookmark)
+        recipe, copy = self.recipe, self.model.store.begin_copy()
+        return lambda: Capture(recipe, copy(), bookmark)
 
     def rebuild(self) -> None:
         """Bring the model into line with the recipe, while nothing else uses the state."""

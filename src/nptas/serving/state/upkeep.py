@@ -75,9 +75,10 @@ class Upkeep:
                 if replica.outdated:
                     raise JournalError(replica.problem or "this replica is catching up")
                 async with replica.applying:
-                    capture, last_forget = await asyncio.to_thread(state.capture), state.last_forget
-                # Writers have waited for the copy: a stream of deletions must not keep them so.
-                self._rest_until = began + 20 * (time.monotonic() - began)
+                    finish, last_forget = state.begin_capture(), state.last_forget
+                capture = await self._quietly(finish)
+                # A stream of deletions must not keep the server copying.
+                self._rest_until = began + min(20 * (time.monotonic() - began), _RETRY_SECONDS)
                 position = capture.bookmark.position
                 await self._quietly(replica.journal.save, capture)
                 # Also for a session forgotten meanwhile, which this save has written once more.
@@ -99,8 +100,9 @@ class Upkeep:
                 return
             try:
                 async with replica.applying:
-                    recipe, held, _ = await asyncio.to_thread(state.capture)
+                    finish = state.begin_capture()
                     tape = state.tape = []
+                recipe, held, _ = await self._quietly(finish)
                 model = await self._quietly(lambda: recipes.build(recipes.over(recipe, held)))
                 done = seen = 0
                 while done < len(tape):

@@ -24,7 +24,7 @@ def clicks_of(model: Model, session: str) -> Visit:
         place = store.index.place_of(session)
         if place == NO_SESSION:
             return Visit([], [], [], None)
-        columns = store.index.contents(np.array([place])).columns
+        *_, columns = store.index.sessions_at([place])
     gaps = np.append(np.diff(columns.time), math.nan)
     dwell = np.where(columns.dwell < 0, gaps, columns.dwell).tolist()
     return Visit(
