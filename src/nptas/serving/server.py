@@ -4,11 +4,12 @@ import asyncio
 import gc
 import logging
 import math
+import os
 import signal
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import closing, suppress
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -101,15 +102,32 @@ async def listen(app: Callable[..., Awaitable[None]], address: Address, greeting
     gc.collect()
     gc.freeze()  # or each full collection would walk all that has been loaded
     gc.set_threshold(_COLLECT_AFTER)
-    serving = asyncio.create_task(server.serve())
-    serving.add_done_callback(lambda _: stop.set())
-    await asyncio.sleep(0.05)
+    with _patient_threads():
+        serving = asyncio.create_task(server.serve())
+        serving.add_done_callback(lambda _: stop.set())
+        await asyncio.sleep(0.05)
     if not serving.done():
         log.info("%s at %s", greeting, address)
     await stop.wait()
     server.stop()  # type: ignore[no-untyped-call]
     with suppress(TimeoutError):
         await asyncio.wait_for(serving, _DRAIN_SECONDS)
+
+
+@contextmanager
+def _patient_threads() -> Iterator[None]:
+    """Threads that start in here do not take the core from another when they wake.
+
+    Granian's would do so for every answer, rather than send a group's answers together.
+    """
+    if sys.platform != "linux" or os.sched_getscheduler(0) != os.SCHED_OTHER:
+        yield
+        return
+    with suppress(OSError):  # a sandbox may not allow it
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    yield
+    with suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 async def _serve(replica: Replica, options: Options) -> None:
