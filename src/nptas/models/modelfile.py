@@ -16,6 +16,7 @@ from nptas.files import PathLike, replacing
 from nptas.index.batches import Columns, Names, bounds_of
 from nptas.index.jit import Rows
 from nptas.index.live import Contents
+from nptas.index.names import ERASED
 from nptas.models.holdings import Holdings
 
 FORMAT = 1
@@ -126,6 +127,7 @@ def _check(held: Holdings) -> None:
         all(column.shape == (bounds[-1],) for column in columns)
         and names.text.dtype == np.uint8
         and names.text.shape == (names.bounds[-1],)
+        and not (names.text == ERASED).any()
         and len(names.bounds) == len(bounds)
         and (np.diff(bounds) > 0).all()
         and (np.diff(names.bounds) > 0).all()

@@ -32,7 +32,9 @@ class Filters(TypedDict, total=False):
 
 
 def list_length(k: Any, store: Store) -> int:
-    if (type(k) is not int and not isinstance(k, Integral)) or int(k) < 1:
+    if type(k) is int and 1 <= k <= LONGEST_LIST:
+        return k
+    if not isinstance(k, Integral) or int(k) < 1:
         raise NptasError(f"k is a whole number of at least 1, not {k!r}")
     if int(k) > LONGEST_LIST < len(store.items):
         raise NptasError(f"k is at most {LONGEST_LIST:,}, not {k:,}")

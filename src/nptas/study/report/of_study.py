@@ -7,7 +7,7 @@ import numpy as np
 
 from nptas.clicks.times import format_time
 from nptas.study import design
-from nptas.study.claims import Claim, Verdict
+from nptas.study.claims import LEAST_ILD_GAP, Claim, Verdict
 from nptas.study.design import NPTAS, SWEEPS, SYMBOLS
 from nptas.study.experiments import Findings
 from nptas.study.report import additions, cells, charts
@@ -54,7 +54,8 @@ def _claims(claims: Sequence[Claim]) -> Section:
             "A claim on accuracy holds if every 95% interval of the paired differences is above 0,"
             " fails if one is below 0, and is otherwise not shown. The intervals cover the choice"
             " of test sessions, not that of days or of tuning trials, so the folds that agree are"
-            " counted too. Claims on diversity go by the means.",
+            " counted too. Claims on diversity go by the means, and are not shown if those are"
+            f" within {LEAST_ILD_GAP}.",
             Table("claims", caption, ["Claim", "Verdict", "Evidence"], rows),
         ],
     )
