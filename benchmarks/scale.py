@@ -4,6 +4,7 @@ import ctypes
 import time
 from dataclasses import replace
 from functools import partial
+from statistics import median
 
 import numpy as np
 from timing import K, cpu_seconds, each_call, in_own_process, median_and_p99, memory, row, table
@@ -56,10 +57,12 @@ def _measure(name, share, rounds):
     train, queries = workload.train, workload.queries[:20_000]
     later = list(log.take(slice(len(train), len(train) + 300_000)))
     del log
-    create(name).fit(nptas.simulate(3000))  # loads the kernels
+    create(name).fit(nptas.simulate(3000)).observe(*later[0])  # loads the kernels
     model = create(name)
     figures = {"Clicks": len(train), "Items": len(train.item_ids)}
-    figures["Fit, s"] = cpu_seconds(model.fit, train)
+    # A copy of the log each time, which has not yet been sorted by session.
+    fits = (cpu_seconds(model.fit, replace(train)) for _ in range(rounds if name == "nptas" else 1))
+    figures["Fit, s"] = median(fits)
     ask = partial(model.recommend, k=K)
     micros = np.array([each_call(ask, queries) for _ in range(rounds)])
     figures["Query, mean µs"] = float(np.median(micros.mean(1)))
@@ -72,6 +75,9 @@ def _measure(name, share, rounds):
         micros = each_call(lambda click, m=each: m.observe(*click), later, time.thread_time)
         figures[f"`observe`, {what}: µs, median / p99"] = median_and_p99(micros)
         figures[f"`observe`, {what}: longest, ms"] = f"{micros.max() / 1000:.1f}"
+    new = [(f"s{n // 3}", f"new{n}", later[-1].time) for n in range(int(share * ARTICLES))]
+    micros = each_call(lambda click: model.observe(*click), new, time.thread_time)
+    figures["`observe`, as the items double: longest, ms"] = f"{micros.max() / 1000:.1f}"
     return figures
 
 

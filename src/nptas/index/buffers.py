@@ -24,6 +24,10 @@ BUFFER = np.dtype(
 )
 BYTE, INT32, FLOAT32, FLOAT64 = map(np.dtype, ("u1", "i4", "f4", "f8"))
 
+# To copy a large buffer would be a pause. From 32 MiB on, glibc maps a block by itself and moves
+# it without copying. Room that is never written to takes no memory.
+_LARGE, _MAPPED = 1 << 20, 40 << 20
+
 _reallocate = types.ExternalFunction("PyMem_RawRealloc", types.intp(types.intp, types.intp))
 _free = types.ExternalFunction("PyMem_RawFree", types.void(types.intp))
 
@@ -86,9 +90,9 @@ def remove(buffer: Record, dtype: Any, at: int, count: int) -> None:
 
 @inlined
 def at_least(buffer: Record, dtype: Any, size: int) -> Rows:
-    """The first `size` rows, after adding zeroed ones as needed."""
+    """The first `size` rows, after adding zeroed ones as needed. For buffers that do not shrink."""
     if buffer.size < size:
-        extend(buffer, dtype, size - buffer.size)
+        _grow(buffer, rows(buffer, dtype).itemsize, np.int64(size))
     return span(buffer, dtype, 0, size)
 
 
@@ -118,7 +122,7 @@ def release(buffer: Record) -> None:
 def _open(buffer: Record, width: int, at: int, count: int) -> None:
     needed = (buffer.size + count) * width
     if buffer.address + needed > buffer.block + buffer.capacity:
-        _refit(buffer, width, needed)
+        _refit(buffer, width, _with_room(needed, width))
     gap = buffer.address + at * width
     if at < buffer.size:
         _move(gap + count * width, gap, (buffer.size - at) * width)
@@ -126,6 +130,13 @@ def _open(buffer: Record, width: int, at: int, count: int) -> None:
     for byte in range(len(opened)):
         opened[byte] = 0
     buffer.size += count
+
+
+@kernel
+def _grow(buffer: Record, width: int, size: int) -> None:
+    if size * width > max(buffer.capacity, _LARGE):
+        _refit(buffer, width, max(2 * size * width, _MAPPED))
+    _open(buffer, width, buffer.size, size - buffer.size)
 
 
 @kernel
@@ -141,14 +152,18 @@ def _close(buffer: Record, width: int, at: int, count: int) -> None:
     if used == 0:
         release(buffer)
     elif buffer.capacity > used + used // 4 + 8 * width:
-        _refit(buffer, width, used)
+        _refit(buffer, width, _with_room(used, width))
+
+
+@inlined
+def _with_room(needed: int, width: int) -> int:
+    return needed + needed // 16 + 2 * width  # little slack: memory per click is a promise
 
 
 @kernel
-def _refit(buffer: Record, width: int, needed: int) -> None:
+def _refit(buffer: Record, width: int, capacity: int) -> None:
     _move(buffer.block, buffer.address, buffer.size * width)
     buffer.address = buffer.block
-    capacity = needed + needed // 16 + 2 * width  # little slack: memory per click is a promise
     block = _reallocate(buffer.block, capacity)
     if block == 0:
         raise MemoryError("the session index cannot grow")

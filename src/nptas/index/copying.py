@@ -10,7 +10,7 @@ from nptas.index.batches import Columns, Names
 from nptas.index.buffers import BYTE, FLOAT32, FLOAT64, INT32, row, view
 from nptas.index.jit import Record, Rows, entry, inlined, kernel
 from nptas.index.layout import BLOCK, PAGE, PAGE_BITS, PAGE_SESSIONS
-from nptas.index.pages import clicks_of, name_of, session_at
+from nptas.index.pages import clicks_of, lead_of, name_of, session_at
 
 
 @entry
@@ -97,10 +97,10 @@ def _write_session(
     index: Record, place: int, columns: Columns, at: int, text: Rows, letter_at: int
 ) -> None:
     start = session_at(index, place).start
-    for click in clicks_of(index, place):
+    for position, click in enumerate(clicks_of(index, place)):
         columns.item[at], columns.context[at] = click.item, click.context
         columns.time[at], columns.dwell[at] = start + click.offset, click.dwell
-        columns.lead[at] = click.lead
+        columns.lead[at] = lead_of(index, place, position)
         at += 1
     for letter in name_of(index, place):
         text[letter_at] = letter

@@ -26,7 +26,6 @@ CLICK = np.dtype(
         ("share", "f4"),  # d(i,s) on the item's last click in the session, -1 on earlier ones
         ("offset", "f4"),  # seconds since the session's start
         ("dwell", "f4"),
-        ("lead", "f4"),  # it counts as this much earlier, if it was dated far ahead of the clock
         ("context", "i4"),
     ]
 )
@@ -38,6 +37,8 @@ SESSION = np.dtype([("start", "f8"), ("begin", "i4")])
 PAGE = np.dtype(
     [
         *((name, BUFFER) for name in ("sessions", "clicks", "name_begins", "names")),
+        # How much earlier each click counts, as it was far ahead of the clock. Empty if all are 0.
+        ("leads", BUFFER),
         ("latest_start", "f8"),  # no session on this page or an earlier one began later
         ("owed", "i8"),  # to the copy that is under way, in which it begins at these rows
         *((name, "i8") for name in ("copy_place", "copy_click", "copy_letter")),

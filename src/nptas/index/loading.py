@@ -8,7 +8,7 @@ from nptas.index.clock import tick
 from nptas.index.jit import Record, Rows, entry, inlined, kernel
 from nptas.index.layout import ITEM, LONGEST_SESSION, PAGE_SESSIONS, POSTING, TRIM
 from nptas.index.names import enter_names
-from nptas.index.pages import add_session, clicks_of, reserve_page, resize_session
+from nptas.index.pages import add_session, clicks_of, reserve_page, resize_session, set_lead
 from nptas.index.postings import post
 from nptas.index.ranker.activity import expect_click
 from nptas.index.trending import rank_item
@@ -59,10 +59,10 @@ def _lay_out(index: Record, names: Names, bounds: Rows, order: Rows, columns: Co
         for at in range(len(clicks)):
             click, source = clicks[at], order[begin + at]
             click.item, click.context = columns.item[source], columns.context[source]
-            click.dwell, click.lead = columns.dwell[source], columns.lead[source]
-            click.offset = columns.time[source] - start
+            click.dwell, click.offset = columns.dwell[source], columns.time[source] - start
+            set_lead(index, place, at, columns.lead[source])
             if index.method.counts_activity:
-                expect_click(index, np.int64(click.item), counted_time(index, place, click))
+                expect_click(index, np.int64(click.item), counted_time(index, place, at))
 
 
 @inlined

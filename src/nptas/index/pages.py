@@ -4,7 +4,9 @@ import numpy as np
 
 from nptas.index.buffers import (
     BYTE,
+    FLOAT32,
     INT32,
+    at_least,
     extend,
     insert,
     release,
@@ -48,6 +50,21 @@ def clicks_of(index: Record, place: int) -> Rows:
     page, slot = _page(index, place), place & _SLOT
     begin, end = row(page.sessions, SESSION, slot), row(page.sessions, SESSION, slot + 1)
     return span(page.clicks, CLICK, begin.begin, end.begin)
+
+
+@inlined
+def lead_of(index: Record, place: int, position: int) -> float:
+    leads = rows(_page(index, place).leads, FLOAT32)
+    return leads[session_at(index, place).begin + position] if len(leads) > 0 else np.float32(0)
+
+
+@inlined
+def set_lead(index: Record, place: int, position: int, lead: float) -> None:
+    """Of a click that has just been opened."""
+    if lead != 0:
+        page = _page(index, place)
+        leads = at_least(page.leads, FLOAT32, page.clicks.size)
+        leads[session_at(index, place).begin + position] = lead
 
 
 @inlined
@@ -114,13 +131,20 @@ def resize_session(index: Record, place: int, position: int, change: int) -> Non
     """Open `change` zeroed clicks at `position`, or remove that many if it is negative."""
     page, slot = _page(index, place), place & _SLOT
     sessions = rows(page.sessions, SESSION)
-    if change > 0:
-        insert(page.clicks, CLICK, sessions[slot].begin + position, change)
-    else:
-        remove(page.clicks, CLICK, sessions[slot].begin + position, -change)
+    _resize(page.clicks, CLICK, sessions[slot].begin + position, change)
+    if page.leads.size > 0:
+        _resize(page.leads, FLOAT32, sessions[slot].begin + position, change)
     for later in span(page.sessions, SESSION, slot + 1, len(sessions)):
         later.begin += change
     index.clicks += change
+
+
+@inlined
+def _resize(buffer: Record, dtype: Record, at: int, change: int) -> None:
+    if change > 0:
+        insert(buffer, dtype, at, change)
+    else:
+        remove(buffer, dtype, at, -change)
 
 
 @kernel
@@ -130,6 +154,7 @@ def drop_first_page(index: Record) -> None:
     release(page.clicks)
     release(page.name_begins)
     release(page.names)
+    release(page.leads)
     remove(index.pages, PAGE, 0, 1)
     index.base_serial += PAGE_SESSIONS
     index.oldest -= PAGE_SESSIONS

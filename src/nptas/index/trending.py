@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from nptas.index.buffers import INT32, at_least, extend, remove, row, rows
+from nptas.index.buffers import INT32, at_least, row, rows
 from nptas.index.filters import allowed
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import ITEM, TREND
@@ -45,14 +45,14 @@ def rank_item(index: Record, code: int) -> None:
         if item.counted == 0:
             return
         item.heap_position = index.trends.size
-        extend(index.trends, TREND, 1)
+        at_least(index.trends, TREND, index.trends.size + 1)
     item.ranked = item.counted > 0
     if item.ranked:
         _settle(index, item.heap_position, _rounded(item.heat), code)
         return
     last = row(index.trends, TREND, index.trends.size - 1)
     heat, moved = last.heat, last.item
-    remove(index.trends, TREND, index.trends.size - 1, 1)
+    index.trends.size -= 1
     if moved != code:
         _settle(index, item.heap_position, heat, moved)
 

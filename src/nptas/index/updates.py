@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nptas.index.buffers import INT32, at_least, extend, row
+from nptas.index.buffers import INT32, at_least, row
 from nptas.index.clock import tick
 from nptas.index.copying import before_change
 from nptas.index.jit import Record, Rows, inlined, kernel
@@ -12,8 +12,10 @@ from nptas.index.pages import (
     add_session,
     clicks_of,
     drop_first_page,
+    lead_of,
     resize_session,
     session_at,
+    set_lead,
     set_start,
 )
 from nptas.index.postings import post, unpost
@@ -29,7 +31,7 @@ EXPIRY_STEP = 200
 @kernel
 def reserve_items(index: Record, count: int) -> None:
     if count > index.items.size:
-        for facts in extend(index.facts, FACTS, count - index.items.size):
+        for facts in at_least(index.facts, FACTS, count)[index.items.size :]:
             facts.published = facts.expires = np.nan
         at_least(index.items, ITEM, count)
         at_least(index.positions, INT32, count)
@@ -69,7 +71,8 @@ def _store_click(index: Record, place: int, event: Record, lead: float) -> None:
     resize_session(index, place, position, np.int64(1))
     click = clicks_of(index, place)[position]
     click.item, click.context, click.dwell = event.item, event.context, event.dwell
-    click.offset, click.lead = offset, lead
+    click.offset = offset
+    set_lead(index, place, position, lead)
     if offset < 0:
         _restart(index, place, event.time)
     tally(index, place, position, np.int64(1))
@@ -109,7 +112,7 @@ def expire(index: Record, budget: int) -> None:
         if len(clicks) > 0:
             date = session_at(index, index.oldest).start
             if date > index.clock.now:  # a stray must not hold up those behind it
-                date = counted_time(index, index.oldest, clicks[0])
+                date = counted_time(index, index.oldest, np.int64(0))
             if date >= cutoff and index.clicks <= index.method.max_clicks:
                 return
             forget_session(index, index.oldest)
@@ -120,9 +123,9 @@ def expire(index: Record, budget: int) -> None:
 
 
 @inlined
-def counted_time(index: Record, place: int, click: Record) -> float:
-    time: float = session_at(index, place).start + click.offset - click.lead
-    return time
+def counted_time(index: Record, place: int, position: int) -> float:
+    time = session_at(index, place).start + clicks_of(index, place)[position].offset
+    return time - lead_of(index, place, position)
 
 
 @kernel
@@ -158,7 +161,7 @@ def tally(index: Record, place: int, begin: int, sign: int) -> None:
         if repeats == 0:
             row(index.items, ITEM, click.item).sessions += sign
         if repeats < COUNTED_REPEATS:
-            time = counted_time(index, place, click)
+            time = counted_time(index, place, position)
             count_click(index, np.int64(click.item), time, sign)
             if index.method.counts_activity:
                 count_activity(index, clicks, position, time, repeats, sign)
