@@ -7,7 +7,18 @@ from functools import partial
 from statistics import median
 
 import numpy as np
-from timing import K, cpu_seconds, each_call, in_own_process, median_and_p99, memory, row, table
+from timing import (
+    K,
+    cpu_seconds,
+    each_call,
+    in_own_process,
+    in_turns,
+    median_and_p99,
+    memory,
+    ratio,
+    row,
+    table,
+)
 from workloads import next_hour
 
 import nptas
@@ -21,16 +32,11 @@ CRAWLER_CLICKS = 100_000
 
 def at_scale(rounds):
     for name in "nptas", "blend":
-        runs = [in_own_process(_measure, name, share, rounds) for share in (0.1, 1)]
+        rows, peak = in_own_process(_compare, name, rounds)
         table(f"`{name}` on simulated logs", "", "Smaller", "Larger", "Ratio")
-        small, large = (figures | {"Peak memory with the log, MB": peak} for figures, peak in runs)
-        for what in small:
-            cells = small[what], large[what]
-            if isinstance(small[what], str):
-                row(what, *cells, "")
-            else:
-                shown = (f"{value:,.{1 if value < 1000 else 0}f}" for value in cells)
-                row(what, *shown, f"{large[what] / small[what]:.1f}x")
+        for cells in rows:
+            row(*[*cells, ""][:4])
+        print(f"\nPeak memory, with both logs and their models: {peak:,.0f} MB")
 
 
 def with_a_crawler(rounds):
@@ -50,35 +56,57 @@ def with_a_crawler(rounds):
         row(name, f"{fit:.2f}", median_and_p99(each_call(partial(model.recommend, k=K), queries)))
 
 
-def _measure(name, share, rounds):
+class Site:
     """Ten times the clicks are ten times the visitors and articles, over the same days."""
-    log = nptas.simulate(int(share * SESSIONS), articles=int(share * ARTICLES), days=DAYS)
-    workload = next_hour("", log, START + (DAYS - 1.5) * 86_400)
-    train, queries = workload.train, workload.queries[:20_000]
-    later = list(log.take(slice(len(train), len(train) + 300_000)))
-    del log
-    create(name).fit(nptas.simulate(3000)).observe(*later[0])  # loads the kernels
-    model = create(name)
-    figures = {"Clicks": len(train), "Items": len(train.item_ids)}
-    # A copy of the log each time, which has not yet been sorted by session.
-    fits = (cpu_seconds(model.fit, replace(train)) for _ in range(rounds if name == "nptas" else 1))
-    figures["Fit, s"] = median(fits)
-    ask = partial(model.recommend, k=K)
-    micros = np.array([each_call(ask, queries) for _ in range(rounds)])
-    figures["Query, mean µs"] = float(np.median(micros.mean(1)))
-    figures["Query, µs, median / p99"] = median_and_p99(micros)
-    snapshot = model.snapshot()
-    figures |= _memory_of(type(model), snapshot)
-    full = snapshot._replace(params=snapshot.params | {"max_clicks": len(train)})
-    for what, each in ("growing", model), ("expiring", type(model).from_snapshot(full)):
-        # The thread's own time, so that a busy machine's pauses are not taken for ours.
-        micros = each_call(lambda click, m=each: m.observe(*click), later, time.thread_time)
-        figures[f"`observe`, {what}: µs, median / p99"] = median_and_p99(micros)
-        figures[f"`observe`, {what}: longest, ms"] = f"{micros.max() / 1000:.1f}"
-    new = [(f"s{n // 3}", f"new{n}", later[-1].time) for n in range(int(share * ARTICLES))]
-    micros = each_call(lambda click: model.observe(*click), new, time.thread_time)
-    figures["`observe`, as the items double: longest, ms"] = f"{micros.max() / 1000:.1f}"
-    return figures
+
+    def __init__(self, name, share):
+        log = nptas.simulate(int(share * SESSIONS), articles=int(share * ARTICLES), days=DAYS)
+        workload = next_hour("", log, START + (DAYS - 1.5) * 86_400)
+        self.train, self.queries = workload.train, workload.queries[:20_000]
+        self.later = list(log.take(slice(len(self.train), len(self.train) + 300_000)))
+        self.model = create(name)
+
+    def fit(self):
+        self.model = self.model.fresh()
+        return cpu_seconds(self.model.fit, replace(self.train))  # not yet sorted by session
+
+    def ask(self):
+        return each_call(partial(self.model.recommend, k=K), self.queries)
+
+    def other_figures(self):
+        kind, snapshot, train = type(self.model), self.model.snapshot(), self.train
+        figures = {"Clicks": f"{len(train):,}", "Items": f"{len(train.item_ids):,}"}
+        figures |= {what: f"{size:,.0f}" for what, size in _memory_of(kind, snapshot).items()}
+        full = snapshot._replace(params=snapshot.params | {"max_clicks": len(train)})
+        now = self.later[-1].time
+        new = [(f"visit{n // 3}", f"new{n}", now) for n in range(len(train.item_ids) // 2)]
+        for what, model, clicks in (
+            ("growing", self.model, self.later),
+            ("expiring", kind.from_snapshot(full), self.later),
+            ("half as many items again", self.model, new),
+        ):
+            # The thread's own time, so that a busy machine's pauses are not taken for ours.
+            micros = each_call(lambda click, m=model: m.observe(*click), clicks, time.thread_time)
+            shown = f"{median_and_p99(micros)} / {micros.max():,.0f}"
+            figures[f"`observe`, {what}: µs, median / p99 / longest"] = shown
+        return figures
+
+
+def _compare(name, rounds):
+    sites = Site(name, 0.1), Site(name, 1)
+    create(name).fit(nptas.simulate(3000)).observe(*sites[0].later[0])  # loads the kernels
+    fits = in_turns({site: site.fit for site in sites}, rounds if name == "nptas" else 1).values()
+    asked = in_turns({site: site.ask for site in sites}, rounds).values()
+    small, large = (site.other_figures() for site in sites)
+    return [
+        *((what, small[what], large[what]) for what in small),
+        ("Fit, s", *(f"{median(s):.1f}" for s in fits), ratio(*reversed(fits))),
+        (
+            "Query: µs, median / p99",
+            *map(median_and_p99, asked),
+            ratio(*(micros.mean(1) for micros in reversed(asked))),
+        ),
+    ]
 
 
 def _memory_of(kind, snapshot):

@@ -68,9 +68,11 @@ class Clicks:
     @cached_property
     def by_session(self) -> Indices:
         """Rows grouped by session: session s is `by_session[bounds[s]:bounds[s + 1]]`."""
-        keys = self.session.astype(np.int64) << 32 | np.arange(len(self))
+        keys = np.arange(len(self))
+        keys |= np.left_shift(self.session, 32, dtype=np.int64)
         keys.sort()  # several times faster than a stable argsort
-        return keys & 0xFFFFFFFF
+        keys &= 0xFFFFFFFF
+        return keys
 
     @cached_property
     def bounds(self) -> Indices:
@@ -92,8 +94,10 @@ class Clicks:
 
     def dwell_times(self) -> Seconds:
         """Each click's dwell time in seconds; NaN where it is unknown."""
-        gaps = self.next_click_time() - self.time
-        return np.where(self.dwell == UNTIL_NEXT_CLICK, gaps, self.dwell)
+        seconds = self.next_click_time()
+        seconds -= self.time
+        np.copyto(seconds, self.dwell, where=self.dwell != UNTIL_NEXT_CLICK)
+        return seconds
 
     @property
     def pending_dwell(self) -> float:

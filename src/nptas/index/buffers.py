@@ -24,8 +24,8 @@ BUFFER = np.dtype(
 )
 BYTE, INT32, FLOAT32, FLOAT64 = map(np.dtype, ("u1", "i4", "f4", "f8"))
 
-# To copy a large buffer would be a pause. From 32 MiB on, glibc maps a block by itself and moves
-# it without copying. Room that is never written to takes no memory.
+# To copy a large buffer would be a pause, so it gets much room, which takes no memory until it is
+# used. From 32 MiB on, glibc mostly maps a block by itself, and then moves it without copying.
 _LARGE, _MAPPED = 1 << 20, 40 << 20
 
 _reallocate = types.ExternalFunction("PyMem_RawRealloc", types.intp(types.intp, types.intp))
@@ -135,7 +135,7 @@ def _open(buffer: Record, width: int, at: int, count: int) -> None:
 @kernel
 def _grow(buffer: Record, width: int, size: int) -> None:
     if size * width > max(buffer.capacity, _LARGE):
-        _refit(buffer, width, max(2 * size * width, _MAPPED))
+        _refit(buffer, width, max(4 * size * width, _MAPPED))
     _open(buffer, width, buffer.size, size - buffer.size)
 
 

@@ -31,7 +31,7 @@ def from_log(clicks: Clicks, names: Collection[str]) -> dict[str, float]:
         dwell = clicks.dwell_times()
         known = dwell[~np.isnan(dwell)]
         if len(known):
-            values["typical_dwell"] = float(np.median(known))
+            values["typical_dwell"] = float(np.median(known, overwrite_input=True))
     return {name: value for name, value in values.items() if name in names}
 
 
