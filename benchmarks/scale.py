@@ -76,7 +76,10 @@ class Site:
     def other_figures(self):
         kind, snapshot, train = type(self.model), self.model.snapshot(), self.train
         figures = {"Clicks": f"{len(train):,}", "Items": f"{len(train.item_ids):,}"}
-        figures |= {what: f"{size:,.0f}" for what, size in _memory_of(kind, snapshot).items()}
+        figures |= {
+            what: f"{size:,.{1 if size < 100 else 0}f}"
+            for what, size in _memory_of(kind, snapshot).items()
+        }
         full = snapshot._replace(params=snapshot.params | {"max_clicks": len(train)})
         now = self.later[-1].time
         new = [(f"visit{n // 3}", f"new{n}", now) for n in range(len(train.item_ids) // 2)]

@@ -8,6 +8,7 @@ until its buffer next changes size.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import carray, types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -49,6 +50,19 @@ def _move(typing: Any, target: Any, source: Any, length: Any) -> Any:
     return types.void(types.intp, types.intp, types.intp), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # read, keep, data
+        values = [builder.inttoptr(arguments[0], cgutils.voidptr_t), *hints]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), values
+        )
+
+    return types.void(types.intp), generate
+
+
 @inlined
 def view(address: int, dtype: Any, size: int) -> Rows:
     return carray(_pointer(address), size, dtype)
@@ -69,6 +83,12 @@ def span(buffer: Record, dtype: Any, begin: int, end: int) -> Rows:
 @inlined
 def row(buffer: Record, dtype: Any, at: int) -> Record:
     return rows(buffer, dtype)[np.uint64(at)]
+
+
+@inlined
+def prefetch(buffer: Record, dtype: Any, at: int) -> None:
+    """Start fetching a row into the processor's cache. It need not exist."""
+    _prefetch(buffer.address + at * rows(buffer, dtype).itemsize)
 
 
 @inlined

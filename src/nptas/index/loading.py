@@ -3,7 +3,7 @@
 import numpy as np
 
 from nptas.index.batches import Columns, Names, name_at
-from nptas.index.buffers import reserve, rows
+from nptas.index.buffers import INT32, prefetch, reserve, row, rows
 from nptas.index.clock import tick
 from nptas.index.jit import Record, Rows, entry, inlined, kernel
 from nptas.index.layout import ITEM, LONGEST_SESSION, PAGE_SESSIONS, POSTING, TRIM
@@ -13,6 +13,8 @@ from nptas.index.postings import post
 from nptas.index.ranker.activity import expect_click
 from nptas.index.trending import rank_item
 from nptas.index.updates import counted_time, expire, reserve_items, tally
+
+_AHEAD = 4  # sessions
 
 
 @entry
@@ -36,8 +38,7 @@ def load(index: Record, names: Names, bounds: Rows, order: Rows, columns: Column
     _count(index)
     for item in rows(index.items, ITEM):
         reserve(item.postings, POSTING, item.sessions * (index.method.neighbors > 0))
-    for place in range(index.end):
-        post(index, place)
+    _post_all(index)
     expire(index, index.clicks)
 
 
@@ -75,7 +76,25 @@ def _kept(length: int) -> int:
 def _count(index: Record) -> None:
     index.loading = True
     for place in range(index.end):
+        _prefetch_items(index, place + _AHEAD)
         tally(index, place, np.int64(0), np.int64(1))
     index.loading = False
     for item in range(index.items.size):
         rank_item(index, item)
+
+
+@kernel
+def _post_all(index: Record) -> None:
+    for place in range(index.end):
+        _prefetch_items(index, place + 2 * _AHEAD)
+        for click in clicks_of(index, min(place + _AHEAD, index.end - 1)):
+            postings = row(index.items, ITEM, click.item).postings
+            prefetch(postings, POSTING, postings.size)
+            prefetch(index.positions, INT32, click.item)
+        post(index, place)
+
+
+@inlined
+def _prefetch_items(index: Record, place: int) -> None:
+    for click in clicks_of(index, min(place, index.end - 1)):
+        prefetch(index.items, ITEM, click.item)

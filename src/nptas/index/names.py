@@ -6,12 +6,13 @@ hash table is cut into shards that grow one at a time, and shed expired sessions
 
 import numpy as np
 
-from nptas.index.buffers import extend, release, row, rows
+from nptas.index.buffers import extend, prefetch, release, row, rows
 from nptas.index.jit import Record, Rows, inlined, kernel
 from nptas.index.layout import NAME_SHARD, NAME_SHARDS, NAME_SLOT, NO_SESSION
 from nptas.index.pages import name_of, place_of, serial_of
 
 ERASED = 0xFF  # occurs in no UTF-8 text
+_AHEAD = 16  # sessions
 
 
 @kernel
@@ -34,6 +35,10 @@ def enter_names(index: Record, begin: int) -> None:
     """Make the sessions from a place on findable. Their names must not be in use."""
     each = (index.end - begin) // NAME_SHARDS
     for place in range(begin, index.end):
+        if place + _AHEAD < index.end:
+            number, code = _hash(index, name_of(index, place + _AHEAD))
+            slots = row(index.name_shards, NAME_SHARD, number).slots
+            prefetch(slots, NAME_SLOT, code & (slots.size - 1))
         number, code = _hash(index, name_of(index, place))
         shard = row(index.name_shards, NAME_SHARD, number)
         if 4 * shard.used >= 3 * shard.slots.size:

@@ -27,7 +27,9 @@ def post(index: Record, place: int) -> None:
         if method.weight_neighbors:
             weight *= item_weight(method, len(clicks) - 1 - position, click.share)
         postings = row(index.items, ITEM, click.item).postings
-        at, found = locate(index, rows(postings, POSTING), place)
+        at, found = postings.size, False
+        if at > 0 and place_of(index, row(postings, POSTING, at - 1).serial) >= place:
+            at, found = locate(index, rows(postings, POSTING), place)
         if not found:
             insert(postings, POSTING, at, 1)[0].serial = serial_of(index, place)
         row(postings, POSTING, at).weight = max(weight, _LEAST_WEIGHT)
