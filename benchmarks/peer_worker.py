@@ -1,7 +1,6 @@
 """Times the peers inside their own Python. One JSON request a line in, one answer a line out."""
 
 import json
-import logging
 import sys
 import time
 
@@ -63,7 +62,6 @@ def wsknn(train, test, neighbors, sample, count=200):
 
 
 if __name__ == "__main__":
-    logging.disable(logging.INFO)
     for line in sys.stdin:
         request = json.loads(line)
         peer = {"vmis": vmis, "wsknn": wsknn}[request.pop("peer")]
