@@ -4,12 +4,11 @@ import asyncio
 import gc
 import logging
 import math
-import os
 import signal
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from granian.log import LogLevels
 from granian.server.embed.asyncio import Server
 
 from nptas.errors import NptasError
+from nptas.serving.scheduling import group_answers
 from nptas.serving.state.opening import Start, open_journal, open_state
 from nptas.serving.state.replica import Replica, log
 from nptas.serving.state.upkeep import Upkeep
@@ -82,7 +82,12 @@ def run(main: Coroutine[Any, Any, None]) -> None:
         uvloop.run(main)
 
 
-async def listen(app: Callable[..., Awaitable[None]], address: Address, greeting: str) -> None:
+async def listen(
+    app: Callable[..., Awaitable[None]],
+    address: Address,
+    greeting: str,
+    has_background_work: Callable[[], bool] = lambda: False,
+) -> None:
     """Answer requests until SIGINT or SIGTERM, and then those that are under way."""
     server = Server(
         app,
@@ -102,32 +107,17 @@ async def listen(app: Callable[..., Awaitable[None]], address: Address, greeting
     gc.collect()
     gc.freeze()  # or each full collection would walk all that has been loaded
     gc.set_threshold(_COLLECT_AFTER)
-    with _patient_threads():
-        serving = asyncio.create_task(server.serve())
-        serving.add_done_callback(lambda _: stop.set())
-        await asyncio.sleep(0.05)
+    serving = asyncio.create_task(server.serve())
+    serving.add_done_callback(lambda _: stop.set())
+    await asyncio.sleep(0.05)
+    grouping = asyncio.create_task(group_answers(has_background_work))
     if not serving.done():
         log.info("%s at %s", greeting, address)
     await stop.wait()
+    grouping.cancel()
     server.stop()  # type: ignore[no-untyped-call]
     with suppress(TimeoutError):
         await asyncio.wait_for(serving, _DRAIN_SECONDS)
-
-
-@contextmanager
-def _patient_threads() -> Iterator[None]:
-    """Threads that start in here do not take the core from another when they wake.
-
-    Granian's would do so for every answer, rather than send a group's answers together.
-    """
-    if sys.platform != "linux" or os.sched_getscheduler(0) != os.SCHED_OTHER:
-        yield
-        return
-    with suppress(OSError):  # a sandbox may not allow it
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    yield
-    with suppress(OSError):
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 async def _serve(replica: Replica, options: Options) -> None:
@@ -142,7 +132,9 @@ async def _serve(replica: Replica, options: Options) -> None:
     # If a job fails, the process ends: a restart from the journal is safer than going on.
     async with asyncio.TaskGroup() as group:
         tasks = list(map(group.create_task, jobs))
-        await listen(Gateway(options.guard, visitors, app), options.address, greeting)
+        await listen(
+            Gateway(options.guard, visitors, app), options.address, greeting, upkeep.is_busy
+        )
         for task in tasks[1:]:
             task.cancel()
         await upkeep.finish()

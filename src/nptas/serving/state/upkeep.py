@@ -43,6 +43,9 @@ class Upkeep:
             self._rebuild_when_due(), self._save_when_due(), self._refit_when_due()
         )
 
+    def is_busy(self) -> bool:
+        return self._refitting.locked() or self._replica.maintenance.locked()
+
     async def snapshot(self) -> None:
         """Save all that has been applied so far, and trim the journal. Callers share the work."""
         if self._asked is None:
