@@ -21,6 +21,8 @@ class MissingExtraError(NptasError):
 
 def require_extra(extra: str, feature: str, *modules: str) -> None:
     if any(find_spec(module) is None for module in modules):
-        raise MissingExtraError(
-            f'{feature} needs the {extra} extra: in a clone of nptas, run pip install ".[{extra}]"'
-        )
+        raise MissingExtraError(f"{feature} needs the {extra} extra: {how_to_install(extra)}")
+
+
+def how_to_install(extra: str) -> str:
+    return f'run pip install "nptas[{extra}]" where nptas is installed, or ".[{extra}]" in a clone'

@@ -35,7 +35,7 @@ def folder(tmp_path_factory):
 
 def test_help_does_not_import_numba():
     done = run("--help", python=["-X", "importtime"])
-    assert "evaluate" in done.stdout
+    assert "Recommend what follows" in done.stdout
     assert "numba" not in done.stderr
 
 

@@ -99,6 +99,8 @@ def print_list(model: "Model", top: "Recommendations | Explanation") -> None:
 def _for_one(model: "Model", items: list[str], k: int, filters: Any, why: bool, json: bool) -> None:
     if unknown := [item for item in items if model.store.items.find(item) is None]:
         note(f"Not in the model: {', '.join(unknown)}")
+    if unknown := [c for c in filters["categories"] or () if c not in model.store.category_codes]:
+        note(f"No clicked item has the category: {', '.join(unknown)}")
     top = model.explain(items, k, **filters) if why else model.recommend(items, k, **filters)
     if json:
         print_json(top)

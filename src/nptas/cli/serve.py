@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 
 from nptas.cli.model_options import MODEL_HELP, ParamFiles, Settings, build_model, parse_settings
 from nptas.clicks.times import parse_duration
-from nptas.errors import MissingExtraError, NptasError
+from nptas.errors import MissingExtraError, NptasError, how_to_install
 from nptas.models import paramfile
 
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ def run(
 
 def require_extra() -> None:
     if not all(map(find_spec, ("granian", "litestar", "prometheus_client"))):
-        raise MissingExtraError(
-            'the server needs more packages: in a clone of nptas, run pip install ".[serve]"'
-        )
+        raise MissingExtraError(f"the server needs more packages: {how_to_install('serve')}")
 
 
 def _start(file: Path | None, model: str | None, settings: Settings, params: ParamFiles) -> "Start":

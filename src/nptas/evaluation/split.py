@@ -62,7 +62,7 @@ def by_time(
     note = (
         f"{'No split was given, so the last tenth of the sessions is held out. ' * held_out}"
         f"Fitting on {len(train):,} clicks; testing on {len(ends):,} cases"
-        f" in {sessions:,} sessions that begin {period}."
+        f" in {sessions:,} sessions of two clicks or more that begin {period}."
     )
     replay, length = in_order(clicks, ends, cutoffs, since), until - test_from
     return Split(

@@ -47,7 +47,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("nptas."):
             self.said = True
-            print("Compiling kernels: up to a minute, once; they are then cached.", file=sys.stderr)
+            print("Compiling kernels that are not cached yet: up to a minute.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass

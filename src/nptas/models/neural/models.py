@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from nptas.clicks.log import Clicks
-from nptas.errors import LogError, MissingExtraError
+from nptas.errors import LogError, MissingExtraError, how_to_install
 from nptas.index.batches import Queries
 from nptas.index.jit import Rows
 from nptas.models.base import Model
@@ -25,9 +25,7 @@ class NeuralModel(Model):
 
     def __init__(self, **params: Any) -> None:
         if find_spec("torch") is None:
-            raise MissingExtraError(
-                f'{self.name} needs PyTorch: in a clone of nptas, run pip install ".[neural]"'
-            )
+            raise MissingExtraError(f"{self.name} needs PyTorch: {how_to_install('neural')}")
         super().__init__(**params)
         self._network: Network | None = None
         self.validation_scores: list[float] = []

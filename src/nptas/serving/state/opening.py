@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nptas.errors import MissingExtraError, ModelFileError, NptasError
+from nptas.errors import MissingExtraError, ModelFileError, NptasError, how_to_install
 from nptas.models import modelfile, registry
 from nptas.models.modelfile import Snapshot
 from nptas.serving.state import events, recipes
@@ -33,7 +33,7 @@ def open_journal(place: Path | str, *, volatile: bool = False, read_only: bool =
         from nptas.serving.state.redis_journal import RedisJournal
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            'a Redis journal needs redis-py: in a clone of nptas, run pip install ".[serve]"'
+            f"a Redis journal needs redis-py: {how_to_install('serve')}"
         ) from error
     return RedisJournal(place, volatile=volatile or read_only)
 
