@@ -135,7 +135,7 @@ def test_without_torch_the_install_command_is_named(model, tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "torch", None)
     for ask in (type(model), lambda: nptas.load(tmp_path / "model")):
         with pytest.raises(
-            nptas.NptasError, match=r'^\w+ needs PyTorch.*pip install "\.\[neural\]"'
+            nptas.NptasError, match=r'^\w+ needs PyTorch.*pip install "nptas\[neural\]"'
         ):
             ask()
 
