@@ -4,6 +4,7 @@ import os
 import secrets
 import socket
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,18 +70,23 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
         if job.params["neighbors"] == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
             os.kill(os.getpid(), 9)
-        return logs.run(job).ranks.tolist(), ray.get_runtime_context().get_node_id()
+        # Hold this node's one CPU until the other has a task, or a quick node might take them all.
+        node, deadline = ray.get_runtime_context().get_node_id(), time.monotonic() + 20
+        (tmp_path / f"node-{node}").touch()
+        while len(list(tmp_path.glob("node-*"))) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return logs.run(job).ranks.tolist()
 
     clicks = nptas.simulate(1500)
     logs, period = Logs({"main": clicks}), Period(0, clicks.time[3000], clicks.time[-1], "live")
     jobs = [Job(period, "stan", {"neighbors": count}) for count in range(1, 13)]
     with open_workers(logs, cluster.address) as workers:
-        ranks, nodes = zip(*workers.map(run_or_die, jobs), strict=True)
+        ranks = list(workers.map(run_or_die, jobs))
         with pytest.raises(nptas.NptasError, match=r"^there is no model 'other'"):
             next(workers.map(Logs.run, [Job(period, "other")]))
     assert (tmp_path / "died").exists()
-    assert len(set(nodes)) == 2
-    assert list(ranks) == [logs.run(job).ranks.tolist() for job in jobs]
+    assert len(list(tmp_path.glob("node-*"))) == 2
+    assert ranks == [logs.run(job).ranks.tolist() for job in jobs]
 
 
 def test_an_address_without_a_cluster_is_refused_at_once(cluster):
