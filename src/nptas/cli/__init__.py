@@ -33,6 +33,7 @@ def main() -> None:
     # Python's collector would walk Numba's objects while they load and again at exit, which is a
     # quarter of a short command's time.
     gc.set_threshold(200_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if not set(sys.argv[1:2]) & set(COMMANDS):
         for name in COMMANDS:
             app[name]  # imports it, so that the list of commands can say what it does

@@ -1,5 +1,6 @@
 """Results go to stdout; notes, progress and errors to stderr. Users' text is never markup."""
 
+import json
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, NoReturn
@@ -31,7 +32,7 @@ def fail(message: str) -> NoReturn:
 
 
 def print_json(result: object) -> None:
-    print(msgspec.json.encode(result).decode())
+    print(json.dumps(msgspec.json.decode(msgspec.json.encode(result))))  # ASCII suits any stdout
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
