@@ -68,11 +68,7 @@ class Clicks:
     @cached_property
     def by_session(self) -> Indices:
         """Rows grouped by session: session s is `by_session[bounds[s]:bounds[s + 1]]`."""
-        keys = np.arange(len(self))
-        keys |= np.left_shift(self.session, 32, dtype=np.int64)
-        keys.sort()  # several times faster than a stable argsort
-        keys &= 0xFFFFFFFF
-        return keys
+        return stable_order(self.session)
 
     @cached_property
     def bounds(self) -> Indices:
@@ -135,6 +131,15 @@ class Clicks:
             item_ids=[self.item_ids[code] for code in kept_items.tolist()],
             contexts=[self.contexts[code] for code in kept_contexts.tolist()],
         )
+
+
+def stable_order(codes: Codes) -> Indices:
+    """As a stable `argsort`, and several times faster."""
+    keys = np.arange(len(codes))
+    keys |= np.left_shift(codes, 32, dtype=np.int64)
+    keys.sort()
+    keys &= 0xFFFFFFFF
+    return keys
 
 
 def renumber(codes: NDArray[np.integer]) -> tuple[Codes, NDArray[np.integer]]:

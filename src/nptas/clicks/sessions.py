@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nptas.clicks.log import Codes, Indices, Seconds
+from nptas.clicks.log import Codes, Indices, Seconds, stable_order
 
 Starts = NDArray[np.bool_]  # whether each click opens a session
 
@@ -17,11 +17,7 @@ def by_owner(kept: NDArray[np.bool_], by_time: Indices, owner: Codes, time: Seco
     if np.all((steps > 0) | ((steps == 0) & (np.diff(time[rows]) >= 0))):
         return rows
     rows = by_time[kept[by_time]]
-    # As a stable `argsort` of the owners, several times faster.
-    keys = owner[rows].astype(np.int64) << 32 | np.arange(len(rows))
-    keys.sort()
-    places: Indices = keys & 0xFFFFFFFF
-    return rows[places]
+    return rows[stable_order(owner[rows])]
 
 
 def owner_starts(owner: Codes) -> Starts:

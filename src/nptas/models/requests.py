@@ -126,8 +126,7 @@ def _latest_items(items: Any) -> Sequence[Id]:
 
 def encode_log(store: Store, clicks: Clicks) -> Queries:
     """Each session of a log as a query, at its last click."""
-    known = [store.items.find(text) for text in clicks.item_ids]
-    items = np.array([-1 - at if code is None else code for at, code in enumerate(known)], np.int32)
+    items = store.items.encode_many(clicks.item_ids)
     contexts = np.array([store.find_context(context) for context in clicks.contexts], np.int32)
     queries = prefixes(clicks, clicks.bounds[1:] - 1, items, contexts)
     _number_unknown_items(queries)

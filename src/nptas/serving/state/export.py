@@ -1,14 +1,13 @@
 """A state's clicks as a log that `evaluate` and `tune` read, or as a model file."""
 
 from collections import Counter
-from itertools import chain
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from nptas.clicks.log import UNTIL_NEXT_CLICK, Clicks
-from nptas.clicks.reading.columns import LOG_NAMES, simplified
+from nptas.clicks.reading.columns import LOG_NAMES, simplified, vocabulary
 from nptas.clicks.times import format_time
 from nptas.models import modelfile
 from nptas.serving.state import recipes
@@ -16,7 +15,7 @@ from nptas.serving.state.snapshots import Capture
 from nptas.tables import Table, write_table
 
 _CONTEXT_COLUMNS = 64  # visitors name the fields, and each one costs a cell a click
-_ROLES = frozenset(" ".join(chain.from_iterable(LOG_NAMES.values())).split())
+_ROLES = vocabulary(LOG_NAMES, given=())
 
 
 def write_model(path: Path, capture: Capture) -> None:
